@@ -20,6 +20,7 @@ const MODELS: &[(&str, Builder)] = &[
     ("tag-jaavr", |options| avr::build(&avr::attached::TAG, options)),
     ("tag-jaavr-slim", |options| avr::build(&avr::attached::TAG_SLIM, options)),
     ("tag-jaavr-classic", |options| avr::build(&avr::attached::TAG_CLASSIC, options)),
+    ("stm32l476", |options| arm::build(&arm::stm32::l476::DEVICE, options)),
     ("cortex-m4", |options| arm::build(&arm::device::CORTEX_M4, options)),
     ("cortex-m3-timing", |options| arm::build(&arm::device::CORTEX_M3_TIMING, options)),
 ];

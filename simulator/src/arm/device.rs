@@ -6,6 +6,7 @@ use super::exceptions::Layout;
 use super::system::System;
 use super::timing::{CacheSizes, FlashControl, Multiplier};
 use crate::Options;
+use crate::board::memory::{Kind, Region};
 use crate::peripheral::PeripheralList;
 
 pub struct Device {
@@ -13,8 +14,8 @@ pub struct Device {
     pub flash: Range<u32>,
     pub caches: CacheSizes,
     pub multiplier: Multiplier,
-    /// The first is the busiest.
-    pub rams: &'static [Range<u32>],
+    /// All but the flash. The first is the busiest RAM.
+    pub memories: &'static [Region],
     /// What comes before the bit number in each port's pin names.
     pub ports: &'static [&'static str],
     /// They are advanced and driven in this order.
@@ -33,7 +34,7 @@ pub const CORTEX_M4: Device = Device {
     flash: 0x0800_0000..0x0810_0000,
     caches: CacheSizes { instruction_lines: 32, data_lines: 8 },
     multiplier: Multiplier::SingleCycle,
-    rams: &[SRAM],
+    memories: &[Region::new(Kind::Ram, SRAM)],
     ports: &[],
     peripherals: |_| Ok(vec![Box::new(FlashControl::default())]),
     nvic: Layout { interrupts: 82, priority_bits: 4 },

@@ -12,6 +12,7 @@ mod instruction;
 mod memory;
 mod misstep;
 mod run;
+pub mod stm32;
 mod system;
 mod timing;
 
@@ -38,7 +39,7 @@ pub fn build(device: &'static Device, options: &Options) -> Result<Box<dyn Core>
         device,
         cpu: Cpu::default(),
         fpu: Fpu::default(),
-        ram_view: view(device.rams[0].start),
+        ram_view: view(device.memories[0].range.start),
         flash_view: view(device.flash.start),
         system,
         blocks: Some(Box::new(Blocks::new(device.multiplier))),
@@ -166,7 +167,11 @@ impl Core for Arm {
             Activity::Running
         };
         let mode = if self.is_asleep() { SLEEP } else { ACTIVE };
-        self.system.board.set_state(State { mode, clock: Some(self.system.clock), core_level: 0 });
+        self.system.board.set_state(State {
+            mode,
+            clock: Some(self.system.clock),
+            core_level: self.system.core_level,
+        });
         self.system.board.timeline.set_states(states);
         Ok(agenda)
     }

@@ -1,21 +1,34 @@
 //! The signals that join a Cortex-M core and its chip's peripherals.
 
 use super::device::Device;
-use super::exceptions::{self, Exceptions};
+use super::exceptions::{self, Exceptions, FIRST_INTERRUPT};
 use super::fpu::Context;
+use super::stm32::{Mode, Signals};
 use super::timing::Flash;
-use crate::Options;
 use crate::board::Board;
 use crate::board::memory::{Kind, Memory, Region};
 use crate::peripheral::{Bus, Peripherals};
 use crate::time::{Clock, Time};
+use crate::{Effect, Options};
 
 #[derive(Clone, Copy, PartialEq)]
+#[allow(dead_code)]
 pub enum Reset {
+    /// Nothing is left from before.
     PowerOn,
+    /// The supply dipped, or the chip leaves its deepest mode. A backup domain is kept.
+    BrownOut,
     Pin,
     /// SYSRESETREQ.
     Software,
+    Watchdog,
+    WindowWatchdog,
+    /// The core and most peripherals lose their power, and the chip sleeps on.
+    CoreOff,
+    /// They get it back.
+    Wake,
+    /// Of one module alone, which the firmware asked for.
+    Module,
 }
 
 pub struct System {
@@ -24,10 +37,13 @@ pub struct System {
     pub now: Time,
     /// The CPU's clock.
     pub clock: Clock,
+    /// Of the core's supply.
+    pub core_level: u8,
     pub reset_request: Option<Reset>,
     pub exceptions: Exceptions,
     pub float_context: Context,
     pub flash: Flash,
+    pub stm32: Signals,
     peripherals: Peripherals<Self>,
 }
 
@@ -37,9 +53,8 @@ impl System {
         if !(1e3..=1e9).contains(&hz) {
             return Err(format!("its clock must be from 1 kHz to 1 GHz, not {hz} Hz"));
         }
-        let rams = device.rams.iter().map(|ram| Region::new(Kind::Ram, ram.clone()));
         let flash = Region::new(Kind::Rom, device.flash.clone()).also_at(&[0]);
-        let memory = Memory::mapped(&rams.chain([flash]).collect::<Vec<_>>());
+        let memory = Memory::mapped(&[device.memories, &[flash]].concat());
         let mut board = Board::new(memory, device.ports, options);
         board.pins.width = 16;
         let mut peripherals = exceptions::peripherals();
@@ -48,12 +63,21 @@ impl System {
             board,
             now: 0,
             clock: Clock::from_hz(hz),
+            core_level: 0,
             reset_request: None,
             exceptions: Exceptions::new(device.nvic),
             float_context: Context::default(),
             flash: Flash::new(device.flash.len() as u32, &device.caches),
+            stm32: Signals::default(),
             peripherals: Peripherals::new(peripherals),
         })
+    }
+
+    /// What a coming request on this input of the NVIC would do.
+    #[allow(dead_code)]
+    pub fn effect_of(&self, interrupt: u16) -> Effect {
+        let acts = self.exceptions.would_act(FIRST_INTERRUPT + interrupt);
+        if acts { Effect::Interrupt } else { Effect::Internal }
     }
 }
 
@@ -84,6 +108,20 @@ impl Bus for System {
 pub struct Requests {
     /// A bit for each of the NVIC's inputs that is high.
     pub lines: u128,
+    /// The deepest sleep in which all that is at work goes on, if anything limits it.
+    pub deepest: Option<Mode>,
+}
+
+#[allow(dead_code)]
+impl Requests {
+    pub fn interrupt(&mut self, interrupt: u16, is_high: bool) {
+        self.lines |= u128::from(is_high) << interrupt;
+    }
+
+    /// A module is at work that would stop in a deeper mode.
+    pub fn sleep_no_deeper(&mut self, mode: Mode) {
+        self.deepest = self.deepest.filter(|&deepest| deepest < mode).or(Some(mode));
+    }
 }
 
 pub type Schedule = crate::peripheral::Schedule<Requests>;

@@ -13,10 +13,9 @@ use super::Arm;
 use super::system::System;
 use crate::peripheral::{Bus, PeripheralList};
 use crate::{Agenda, Effect};
-pub use state::{Exceptions, Layout};
+pub use state::{Exceptions, FIRST_INTERRUPT, Layout};
 use state::{
-    FIRST_INTERRUPT, NMI, PEND_SV, SV_CALL, SYS_TICK, Set, TRAP_DIVISION, TRAP_UNALIGNED,
-    UNPRIVILEGED_PENDING, Wait,
+    NMI, PEND_SV, SV_CALL, SYS_TICK, Set, TRAP_DIVISION, TRAP_UNALIGNED, UNPRIVILEGED_PENDING, Wait,
 };
 
 /// What every Cortex-M4 has on its private bus.

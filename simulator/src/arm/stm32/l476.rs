@@ -1,0 +1,37 @@
+//! The STM32L476RG, as on the NUCLEO-L476RG.
+
+use crate::Options;
+use crate::arm::device::{CORTEX_M4, Device};
+use crate::arm::system::System;
+use crate::arm::timing::FlashControl;
+use crate::board::memory::{Kind, Region};
+use crate::peripheral::PeripheralList;
+
+pub const DEVICE: Device = Device {
+    memories: &[
+        Region::new(Kind::Ram, 0x2000_0000..0x2001_8000),
+        Region::new(Kind::Ram, 0x1000_0000..0x1000_8000),
+    ],
+    ports: &["PA", "PB", "PC", "PD", "PE", "PF", "PG", "PH"],
+    peripherals,
+    ..CORTEX_M4
+};
+
+/// A signal's source comes before those who follow it.
+fn peripherals(_options: &Options) -> Result<PeripheralList<System>, String> {
+    let mut all: PeripheralList<System> = Vec::new();
+    // What is not modelled comes first, so that the others take their addresses from it.
+
+    // Power, clocks and flash.
+    all.push(Box::new(FlashControl::default()));
+
+    // Timers, the RTC and the watchdogs.
+
+    // Serial ports.
+
+    // The ADC, CRC and DMA.
+
+    // Pins and their interrupts.
+
+    Ok(all)
+}
