@@ -1,15 +1,12 @@
 """The Cortex-M4's exceptions, sleep and own peripherals, in small scenes and under FreeRTOS."""
 
 import struct
-import subprocess
 from pathlib import Path
 
 import pytest
 
 from jouletune._simulator import Chip, ChipFault
 from jouletune.resources import cache_folder
-from jouletune.toolchain import load_image
-from jouletune.toolchain.compilers import find_zig
 from jouletune.toolchain.crates import Crate
 
 FREERTOS = Crate(
@@ -51,24 +48,13 @@ NOTES = {
 }
 
 
-def build(folder, sources, includes=()):
-    zig = find_zig()
-    target = ["--target=thumbv7em-none-eabihf", "-mcpu=cortex-m4", "-Os", "-ffreestanding"]
-    headers = [f"-I{path}" for path in (PROGRAMS, *includes, zig.parent / "lib/include")]
-    for source in sources:
-        subprocess.run([zig, "clang", *target, *headers, "-c", source], cwd=folder, check=True)
-    link = [zig, "ld.lld", "--nmagic", "-T", PROGRAMS / "link.ld", *sorted(folder.glob("*.o"))]
-    subprocess.run([*link, "-o", folder / "image.elf"], check=True)
-    return load_image(folder / "image.elf")
-
-
 @pytest.fixture(scope="module")
-def scenes(tmp_path_factory):
+def scenes(build, tmp_path_factory):
     return build(tmp_path_factory.mktemp("scenes"), [PROGRAMS / "scenes.c"])
 
 
 @pytest.fixture(scope="module")
-def freertos(tmp_path_factory):
+def freertos(build, tmp_path_factory):
     kernel = cache_folder() / f"freertos-{FREERTOS.digest}"
     if not kernel.is_dir():
         FREERTOS.unpack(kernel)
