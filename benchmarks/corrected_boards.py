@@ -35,7 +35,7 @@ WESTPHAL = pd.DataFrame(
     {
         "supply_v": 3.3,
         "frequency_hz": [13.33e6, 26.67e6, 40e6, 53.33e6, 80e6, 13.33e6],
-        "core_level": [1, 1, 1, 1, 1, 0],
+        "core_level": [2, 2, 2, 2, 2, 1],
         "current_a": [3.02e-3, 5.33e-3, 7.52e-3, 9.75e-3, 14.23e-3, 2.27e-3],
     }
 )

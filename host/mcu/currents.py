@@ -124,14 +124,19 @@ class ModuleCurrent(Settings):
 
     current: _BySupply | None = None
     per_mhz: _BySupply | None = None
+    per_mhz_by_level: tuple[Amperes, ...] = ()
+    """From core level 0 up."""
     points: tuple[ModulePoint, ...] = ()
+    included_above: Hertz | None = None
+    """The data sheet's currents for CPU clocks above this hold it already."""
     included: bool = False
     """The data sheet's currents for the chip's modes hold it already."""
     source: str = Field(min_length=1)
 
     @model_validator(mode="after")
     def _priced_once(self) -> Self:
-        if self.included == (self.current is not None or self.per_mhz is not None or bool(self.points)):
+        has_table = bool(self.points or self.per_mhz_by_level)
+        if self.included == (self.current is not None or self.per_mhz is not None or has_table):
             raise ValueError("give either 'current', 'per_mhz' or 'points', or included = true.")
         for key in ("supply", "level"):
             if len({getattr(point, key) is None for point in self.points}) > 1:
@@ -140,6 +145,8 @@ class ModuleCurrent(Settings):
 
     def current_a(self, supply_v: float, frequency_hz: float = 0.0, core_level: int | None = None) -> float:
         clocked_a = _at_supply(self.per_mhz, supply_v) * frequency_hz / 1e6
+        if by_level := self.per_mhz_by_level:
+            clocked_a += by_level[min(core_level or 0, len(by_level) - 1)] * frequency_hz / 1e6
         if self.points and frequency_hz:
             clocked_a += self._from_points_a(supply_v, frequency_hz, core_level)
         return _at_supply(self.current, supply_v) + clocked_a
@@ -156,7 +163,7 @@ class ModuleCurrent(Settings):
 class SleepCurrent(Settings):
     mode: ModeName
     when: tuple[str, ...] = ()
-    """The entry replaces the mode's usual ones while the simulator reports all of these states."""
+    """The entry replaces the mode's usual ones while all of these states hold, and has their current in it."""
     level: int | None = None
     supply: Volts
     frequency: Hertz | None = None

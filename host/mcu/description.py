@@ -144,7 +144,7 @@ class Mcu(Settings):
     needless_asleep: tuple[str, ...] = ()
     """The modules that sleep itself does not need. `lifetime` points out those that are left on."""
     only_in: dict[str, tuple[str, ...]] = Field(default_factory=dict)
-    """For a module that deeper sleep stops, the sleep modes that leave it on."""
+    """For a module that deeper sleep stops, the sleep modes that leave it on. `*` is any other module."""
     temperatures: tuple[TemperatureRows, ...] = ()
     allowances: tuple[BoardAllowance, ...] = ()
 
@@ -352,7 +352,7 @@ class Mcu(Settings):
         core_level: int | None = None,
         *,
         frequency_hz: float | None = None,
-        states: Collection[str] = (),
+        states: Collection[str] | None = None,
     ) -> float:
         """From the entries of the nearest core level that the data sheet lists for the mode.
 
@@ -363,11 +363,18 @@ class Mcu(Settings):
         if not entries:
             modes = ", ".join(self.sleep_modes) or "none"
             raise InputError(f"The {self.name}'s file gives no current for '{mode}'. Its modes: {modes}.")
-        met = [entry.when for entry in entries if all(state in states for state in entry.when)]
-        entries = [entry for entry in entries if entry.when == max(met, key=len)]
+        held = self.states_in_sleep_current(mode, states)
+        entries = [entry for entry in entries if entry.when == held]
         nearest = min((entry.level for entry in entries), key=lambda n: abs((n or 0) - (core_level or 0)))
         of_level = [entry for entry in entries if entry.level == nearest]
         return self._at_supply(supply_v, sleep_by_supply(of_level, frequency_hz))
+
+    def states_in_sleep_current(self, mode: str, states: Collection[str] | None) -> tuple[str, ...]:
+        """The longest `when` of the mode that these states meet. None stands for those that it assumes."""
+        if states is None:
+            states = next((each.assumes for each in self.modes if each.name == mode), ())
+        whens = dict.fromkeys(entry.when for entry in self.sleep if entry.mode == mode)
+        return max((when for when in whens if all(state in states for state in when)), key=len, default=())
 
     def worst_current_ratio(self, core_level: int | None) -> float | None:
         """The data sheet's largest ratio of maximum to typical active current: the level's, else any."""

@@ -14,6 +14,8 @@ class SleepMode(Settings):
     keeps: tuple[Literal["ram", "timer"], ...]
     """A timer counts only if it can wake the chip without a reset."""
     restarts: bool = False
+    assumes: tuple[str, ...] = ()
+    """The states that pick its current where none were simulated, such as the timer that ends it."""
 
     @model_validator(mode="after")
     def _restarts_without_ram(self) -> Self:

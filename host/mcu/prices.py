@@ -1,12 +1,13 @@
 """Turns what a chip does into the current that it draws, by the typical figures of its MCU file."""
 
 from collections.abc import Iterable, Mapping
+from math import inf
 from typing import Protocol
 
 from .board_file import BoardLoad
 from .description import Mcu
 
-STARTS = frozenset({"starting", "waking_lpmx5"})
+STARTS = frozenset({"starting", "waking_lpmx5", "waking-standby", "waking-shutdown"})
 """The only states that are priced in reset: data sheets may give a start's charge, but no current for it."""
 
 
@@ -34,18 +35,25 @@ def currents_by_name_a(mcu: Mcu, supply_v: float, activity: Activity) -> dict[st
     level, frequency_hz = level_of(mcu, activity), activity.frequency_hz
     if activity.mode == "reset":
         return module_currents_a(mcu, supply_v, frequency_hz, level, STARTS.intersection(activity.states))
+    modules_a = module_currents_a(mcu, supply_v, frequency_hz, level, activity.states)
     if activity.mode == "active":
-        currents = mix_currents_a(mcu, supply_v, frequency_hz, level, counts_per_cycle(activity))
-    else:
-        mode = _listed_mode(mcu, activity.mode)
-        amps = mcu.sleep_current_a(mode, supply_v, level, frequency_hz=frequency_hz, states=activity.states)
-        currents = {activity.mode: amps}
-    return currents | module_currents_a(mcu, supply_v, frequency_hz, level, activity.states)
+        return mix_currents_a(mcu, supply_v, frequency_hz, level, counts_per_cycle(activity)) | modules_a
+    mode = _listed_mode(mcu, activity.mode)
+    amps = mcu.sleep_current_a(mode, supply_v, level, frequency_hz=frequency_hz, states=activity.states)
+    held = mcu.states_in_sleep_current(mode, activity.states)
+    return {activity.mode: amps} | {state: 0.0 if state in held else own for state, own in modules_a.items()}
 
 
 def module_of(state: str) -> str:
     """A module with a clock of its own reports that after its name, in hertz: `ta0@32768`."""
     return state.partition("@")[0]
+
+
+def stays_on(mcu: Mcu, state: str, mode: str) -> bool:
+    """Whether a state lasts into a sleep mode. One that is no module, such as a pin's, does."""
+    name = module_of(state)
+    otherwise = mcu.only_in.get("*") if name in mcu.modules else None
+    return mode in mcu.only_in.get(name, otherwise or (mode,))
 
 
 def module_currents_a(
@@ -55,8 +63,9 @@ def module_currents_a(
     currents = {}
     for state in states:
         name, _, own_hz = state.partition("@")
-        if name in mcu.modules:
-            currents[state] = mcu.modules[name].current_a(supply_v, float(own_hz or frequency_hz), level)
+        if module := mcu.modules.get(name):
+            clock_hz, is_held = float(own_hz or frequency_hz), frequency_hz > (module.included_above or inf)
+            currents[state] = 0.0 if is_held else module.current_a(supply_v, clock_hz, level)
     return currents
 
 

@@ -301,7 +301,10 @@ def _of_mcu(mcu: Mcu, is_simulated: bool) -> dict[str, str]:
     tables = [table.model_dump(exclude=None if table.count else no_count) for table in mcu.active]
     identity = {f"the {mcu.name}'s current table": _digest(tables)}
     identity[f"the {mcu.name}'s modules"] = _digest(
-        {name: module.model_dump(mode="json", exclude={"source"}) for name, module in mcu.modules.items()}
+        {
+            name: module.model_dump(mode="json", exclude={"source"}, exclude_defaults=True)
+            for name, module in mcu.modules.items()
+        }
     )
     described = mcu.model_dump(mode="json", exclude=free, exclude_defaults=True)
     return (identity if is_simulated else {}) | {f"the {mcu.name}'s file": _digest(described)}

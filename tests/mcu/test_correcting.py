@@ -121,8 +121,8 @@ def test_a_board_that_leaks_asleep_does_so_in_modes_that_were_not_read():
 
 def test_a_mode_that_was_not_read_costs_more_than_a_deeper_one_that_was():
     chip = corrected(CurrentReading("", 3.0, None, 1.9e-6, "Stop 2"), mcu=find_mcu("stm32l476")).mcu
-    assert chip.sleep_current_a("stop2-rtc", 3) == pytest.approx(1.9e-6 + 1.64e-6 - 1.18e-6)
-    assert chip.sleep_current_a("standby", 3) == pytest.approx(0.15e-6)
+    assert chip.sleep_current_a("stop1", 3) == pytest.approx(7.12e-6 + 1.9e-6 - 1.64e-6)
+    assert chip.sleep_current_a("standby", 3) == pytest.approx(0.572e-6)
 
 
 @pytest.mark.parametrize(

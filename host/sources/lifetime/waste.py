@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...mcu import Mcu
 from ...mcu.currents import ACTIVE
-from ...mcu.prices import current_a
+from ...mcu.prices import current_a, module_of, stays_on
 from ...sim.long_run import Tally
 from ...toolchain.function_names import as_call
 from .ledger import UNPOWERED, Ledger
@@ -69,7 +69,7 @@ def _busy_waits(ledger: Ledger) -> Iterator[Mending]:
 
 def _asleep_in(mcu: Mcu, tally: Tally, mode: str) -> Tally:
     """Gives the same time in a sleep mode, without the modules that this stops."""
-    states = tuple(state for state in tally.states if mode in mcu.only_in.get(state, (mode,)))
+    states = tuple(state for state in tally.states if stays_on(mcu, state, mode))
     return replace(tally, mode=mode, states=states, cycles=0, counts={}, doings={})
 
 
@@ -123,7 +123,7 @@ def _left_on(ledger: Ledger) -> Iterator[Mending]:
     for state, name in names.items():
         if _share_of_sleep(ledger, state) >= _LEFT_ON:
             mended = [
-                replace(tally, states=tuple(each for each in tally.states if each != state))
+                replace(tally, states=tuple(each for each in tally.states if module_of(each) != state))
                 if _is_asleep(tally)
                 else tally
                 for tally in ledger.tallies
@@ -142,5 +142,5 @@ def _is_asleep(tally: Tally) -> bool:
 
 def _share_of_sleep(ledger: Ledger, state: str) -> float:
     asleep = [tally for tally in ledger.tallies if _is_asleep(tally)]
-    on_s = sum(tally.duration_s for tally in asleep if state in tally.states)
+    on_s = sum(tally.duration_s for tally in asleep if state in map(module_of, tally.states))
     return on_s / sum(tally.duration_s for tally in asleep) if on_s else 0.0
