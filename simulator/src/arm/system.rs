@@ -7,7 +7,7 @@ use super::stm32::{Mode, Signals};
 use super::timing::Flash;
 use crate::board::Board;
 use crate::board::memory::{Kind, Memory, Region};
-use crate::peripheral::{Bus, Peripherals};
+use crate::peripheral::{Bus, Peripherals, Write};
 use crate::time::{Clock, Time};
 use crate::{Effect, Options};
 
@@ -121,6 +121,13 @@ impl Requests {
     /// A module is at work that would stop in a deeper mode.
     pub fn sleep_no_deeper(&mut self, mode: Mode) {
         self.deepest = self.deepest.filter(|&deepest| deepest < mode).or(Some(mode));
+    }
+}
+
+impl Write<u32> {
+    /// What a register that held `old` holds afterwards.
+    pub fn merge(self, old: u32) -> u32 {
+        old & !self.lanes.0 | self.value
     }
 }
 

@@ -1,5 +1,7 @@
 //! The STM32L476RG, as on the NUCLEO-L476RG.
 
+use super::gate::gated;
+use super::modules::Module;
 use crate::Options;
 use crate::arm::device::{CORTEX_M4, Device};
 use crate::arm::system::System;
@@ -21,6 +23,7 @@ pub const DEVICE: Device = Device {
 fn peripherals(_options: &Options) -> Result<PeripheralList<System>, String> {
     let mut all: PeripheralList<System> = Vec::new();
     // What is not modelled comes first, so that the others take their addresses from it.
+    all.push(Box::new(super::unmodelled::Unmodelled::default()));
 
     // Power, clocks and flash.
     all.push(Box::new(FlashControl::default()));
@@ -29,9 +32,16 @@ fn peripherals(_options: &Options) -> Result<PeripheralList<System>, String> {
 
     // Serial ports.
 
-    // The ADC, CRC and DMA.
-
     // Pins and their interrupts.
+    for (index, module) in super::gpio::MODULES.into_iter().enumerate() {
+        all.push(gated(module, super::gpio::Gpio::new(index)));
+    }
+    all.push(Box::new(super::pads::Pads::default()));
+    all.push(gated(Module::Syscfg, super::syscfg::Syscfg::default()));
+    all.push(Box::new(super::exti::Exti::default()));
+
+    // The ADC, CRC and DMA.
+    all.push(gated(Module::Crc, super::crc::Crc::default()));
 
     Ok(all)
 }

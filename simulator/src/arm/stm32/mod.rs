@@ -2,9 +2,15 @@
 
 #![allow(dead_code)]
 
+mod crc;
+mod exti;
 mod gate;
+mod gpio;
 pub mod l476;
 mod modules;
+mod pads;
 mod signals;
+mod syscfg;
+mod unmodelled;
 
 pub use signals::{Mode, Signals};

@@ -1,6 +1,7 @@
 //! The signals that join an STM32's peripherals. Each says who sets it.
 
 use super::modules::{BusName, Module, ModuleSet};
+use super::pads::Port;
 use crate::board::pins::Pin;
 use crate::time::Clock;
 
@@ -111,6 +112,8 @@ pub struct Signals {
     /// The IWDG, which keeps the LSI on.
     pub iwdg_runs: bool,
 
+    /// GPIO.
+    pub ports: [Port; PORTS],
     /// GPIO: the alternate function of each pin that is in that mode.
     pub functions: [[Option<u8>; 16]; PORTS],
     /// Through `drive_pin`: by port and alternate function.
@@ -123,6 +126,10 @@ pub struct Signals {
     pub exti_falls: u64,
     /// EXTI: the lines whose edges or levels reach the NVIC or the core's event input.
     pub exti_heard: u64,
+    /// EXTI raises a pin line's bit at each chosen edge, and the ADC lowers it.
+    pub exti_pulses: u16,
+    /// SYSCFG: the port of each of EXTI's pin lines.
+    pub exti_ports: [u8; 16],
     /// The RTC: one of its flags is set with its interrupt enabled, which ends standby and shutdown.
     pub rtc_wakes: bool,
 
