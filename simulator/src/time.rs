@@ -66,3 +66,45 @@ impl Clock {
         (start / self.period() + count) * self.period()
     }
 }
+
+/// Counts the ticks of a clock that stops, starts and changes, without visiting them.
+#[derive(Clone, Copy, Default)]
+pub struct Ticks {
+    /// 0 while the clock stands still.
+    period: Time,
+    since: Time,
+    before: u64,
+}
+
+impl Ticks {
+    pub fn starting_at(count: u64) -> Self {
+        Self { before: count, ..Self::default() }
+    }
+
+    pub fn runs(&self) -> bool {
+        self.period != 0
+    }
+
+    /// Count this clock from `now` on.
+    #[inline]
+    pub fn follow(&mut self, clock: Option<Clock>, now: Time) {
+        let period = clock.map_or(0, Clock::period);
+        if period != self.period {
+            *self = Self { period, since: now, before: self.at(now) };
+        }
+    }
+
+    pub fn at(&self, time: Time) -> u64 {
+        self.before + time.saturating_sub(self.since).checked_div(self.period).unwrap_or(0) as u64
+    }
+
+    /// When the count gets there. A tick before the clock's last change is dated at that change.
+    #[inline]
+    pub fn time_of(&self, tick: u64) -> Time {
+        match tick.saturating_sub(self.before) {
+            0 => self.since,
+            _ if !self.runs() => NEVER,
+            ahead => self.since + Time::from(ahead) * self.period,
+        }
+    }
+}

@@ -129,6 +129,11 @@ impl Line {
         self.incoming.back().map_or(now, |(start, _)| now.max(start + self.host.frame_time()))
     }
 
+    /// When the start bit of the next byte from the host begins, or began.
+    pub fn next_start(&self) -> Time {
+        self.incoming.front().map_or(NEVER, |(start, _)| *start)
+    }
+
     /// When the next byte from the host will have arrived.
     pub fn next_arrival(&self) -> Time {
         self.incoming.front().map_or(NEVER, |(start, _)| start + self.host.frame_time())

@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use super::registers_at;
 use crate::Effect;
-use crate::avr::clocks::{Domain, Gate, Ticks};
+use crate::avr::clocks::{Domain, Gate};
 use crate::avr::modules::Module;
 use crate::avr::system::{AnalogPin, Reset, Schedule, System};
 use crate::peripheral::{Lanes, Peripheral, Write};
-use crate::time::Time;
+use crate::time::{Ticks, Time};
 
 // ADCSRA
 const ENABLED: u8 = 0x80;

@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use crate::Effect;
-use crate::avr::clocks::{Domain, Gate, Ticks};
+use crate::avr::clocks::{Domain, Gate};
 use crate::avr::modules::Module;
 use crate::avr::system::{Reset, Schedule, System};
 use crate::board::pins::Pin;
 use crate::peripheral::{Lanes, Peripheral, Write};
+use crate::time::Ticks;
 
 // Offsets from the base.
 const SPCR: u16 = 0;

@@ -4,11 +4,12 @@
 use std::ops::Range;
 
 use crate::Effect;
-use crate::avr::clocks::{Domain, Gate, Ticks};
+use crate::avr::clocks::{Domain, Gate};
 use crate::avr::modules::Module;
 use crate::avr::system::{Reset, Schedule, System};
 use crate::board::Board;
 use crate::peripheral::{Lanes, Peripheral, Write};
+use crate::time::Ticks;
 
 // Offsets from the base.
 const TWBR: u16 = 0;

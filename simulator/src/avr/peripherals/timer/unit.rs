@@ -4,10 +4,10 @@
 use super::counter::{CAPTURE, Counter, EDGE, Top};
 use super::layout::{Register, TimerLayout};
 use crate::Effect;
-use crate::avr::clocks::{Domain, Ticks};
+use crate::avr::clocks::Domain;
 use crate::avr::modules::Module;
 use crate::avr::system::{Schedule, System};
-use crate::time::{NEVER, Time};
+use crate::time::{NEVER, Ticks, Time};
 
 // TCCRnB
 const NOISE_CANCELLER: u8 = 0x80;
