@@ -8,7 +8,7 @@ use super::pins::Pin;
 use super::registers::RegisterMap;
 
 /// What a line that nothing drives reads as.
-const IDLE_BYTE: u8 = 0xFF;
+pub const IDLE_BYTE: u8 = 0xFF;
 
 #[derive(Clone, Debug)]
 pub struct SpiPart {

@@ -20,7 +20,7 @@ pub const DEVICE: Device = Device {
 };
 
 /// A signal's source comes before those who follow it.
-fn peripherals(_options: &Options) -> Result<PeripheralList<System>, String> {
+fn peripherals(options: &Options) -> Result<PeripheralList<System>, String> {
     let mut all: PeripheralList<System> = Vec::new();
     // What is not modelled comes first, so that the others take their addresses from it.
     all.push(Box::new(super::unmodelled::Unmodelled::default()));
@@ -31,6 +31,7 @@ fn peripherals(_options: &Options) -> Result<PeripheralList<System>, String> {
     // Timers, the RTC and the watchdogs.
 
     // Serial ports.
+    all.extend(super::serial::peripherals(options)?);
 
     // Pins and their interrupts.
     for (index, module) in super::gpio::MODULES.into_iter().enumerate() {

@@ -9,6 +9,7 @@ mod gpio;
 pub mod l476;
 mod modules;
 mod pads;
+mod serial;
 mod signals;
 mod syscfg;
 mod unmodelled;

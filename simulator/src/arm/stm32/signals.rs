@@ -136,6 +136,8 @@ pub struct Signals {
     /// A module raises its line, and the DMA lowers it as it serves it. A request that lasts is
     /// set again in each `drive`.
     pub dma_requests: Lines,
+    /// The DMA: the requests whose next or present transfer is its channel's last.
+    pub dma_last: Lines,
     /// A timer raises its line at each event, and the listener lowers it.
     pub triggers: Lines,
     /// The ADC: the triggers that it waits for, so that their timers schedule each.
