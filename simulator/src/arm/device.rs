@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use super::exceptions::Layout;
+use super::stm32::FlashControl;
 use super::system::System;
-use super::timing::{CacheSizes, FlashControl, Multiplier};
+use super::timing::{CacheSizes, Multiplier};
 use crate::Options;
 use crate::board::memory::{Kind, Region};
 use crate::peripheral::PeripheralList;

@@ -17,8 +17,9 @@ mod system;
 mod timing;
 
 use crate::board::Board;
+use crate::board::activity::{Counter, Counts, States};
 use crate::board::memory::View;
-use crate::board::timeline::{ACTIVE, OFF, State};
+use crate::board::timeline::{ACTIVE, OFF, RESET, State};
 use crate::peripheral::Bus;
 use crate::{Activity, Agenda, Core, Fault, Flow, Options, Trap};
 use blocks::Blocks;
@@ -79,6 +80,9 @@ impl Arm {
     fn start(&mut self, reset: Reset) {
         self.system.board.note_stop();
         self.system.reset(reset);
+        if reset == Reset::CoreOff {
+            return;
+        }
         self.fpu = Fpu::default();
         (self.cursor, self.is_spinning) = (None, false);
         let [sp, pc] = [0, 4].map(|offset| {
@@ -92,6 +96,32 @@ impl Arm {
         board.note_start();
         (board.stack_top, board.lowest_sp) = (sp & !3, sp & !3);
         self.system.start();
+    }
+
+    /// Carry out resets and wake the core, until the peripherals' schedule is that of what results.
+    fn follow_peripherals(&mut self) -> Schedule {
+        // A wait that is over as it begins puts the chip in no sleep mode.
+        self.system.exceptions.wake();
+        loop {
+            if let Some(reset) = self.system.reset_request.take() {
+                self.start(reset);
+            }
+            self.system.drive();
+            let mut schedule = Schedule::new(self.system.exceptions.heeds_interrupts());
+            self.system.schedule(&mut schedule);
+            let has_woken = self.settle_exceptions(schedule.requests.lines);
+            if !has_woken && self.system.reset_request.is_none() {
+                return schedule;
+            }
+        }
+    }
+
+    fn wait_for_memory(&mut self, cycles: u64) {
+        self.system
+            .board
+            .timeline
+            .counts
+            .add(Counts::new(cycles, 0).with(Counter::WaitCycles, cycles));
     }
 
     /// Let a jump to itself run until `cycle`. Once the flash has settled, its turns are alike.
@@ -130,6 +160,7 @@ impl Core for Arm {
             self.is_powered = false;
             self.system.board.note_stop();
             self.system.board.memory.lose_ram();
+            self.system.reset(Reset::PowerOn);
         } else if !self.is_powered && volts >= rising_v {
             self.is_powered = true;
             self.start(Reset::PowerOn);
@@ -146,41 +177,42 @@ impl Core for Arm {
     fn settle(&mut self) -> Result<Agenda, Fault> {
         if !self.is_powered {
             self.system.board.set_state(State { mode: OFF, clock: None, core_level: 0 });
+            self.system.board.timeline.set_states(States::default());
             let mut agenda = Agenda::new(Activity::Idle, false);
             agenda.host_can_wake = true;
             return Ok(agenda);
         }
         self.system.advance();
-        if let Some(reset) = self.system.reset_request.take() {
-            self.start(reset);
-        }
-        self.system.drive();
-        let mut schedule = Schedule::new(self.system.exceptions.heeds_interrupts());
-        self.system.schedule(&mut schedule);
-        let Schedule { mut agenda, states, requests } = schedule;
-        self.settle_exceptions(requests.lines, &mut agenda);
-        agenda.activity = if self.is_asleep() {
+        let Schedule { mut agenda, states, requests } = self.follow_peripherals();
+        let held_in = self.system.held_in.or(self.is_asleep().then_some(SLEEP));
+        agenda.activity = if held_in.is_some() {
             Activity::Idle
         } else if self.is_spinning && !self.exception_is_due() {
             Activity::Spinning
         } else {
             Activity::Running
         };
-        let mode = if self.is_asleep() { SLEEP } else { ACTIVE };
-        self.system.board.set_state(State {
-            mode,
-            clock: Some(self.system.clock),
-            core_level: self.system.core_level,
-        });
-        self.system.board.timeline.set_states(states);
-        Ok(agenda)
+        let System { board, clock, core_level, fault, .. } = &mut self.system;
+        let (mode, core_level) = (held_in.unwrap_or(ACTIVE), *core_level);
+        board.set_state(State { mode, clock: (mode != RESET).then_some(*clock), core_level });
+        board.timeline.set_deepest_mode(|| requests.deepest_mode());
+        board.timeline.set_states(states);
+        fault.take().map_or(Ok(agenda), Err)
     }
 
     fn step(&mut self) -> Result<Flow, Trap> {
+        if self.system.is_stalled {
+            self.wait_for_memory(1);
+            return Ok(Flow::Held);
+        }
         self.with_blocks(Self::step_in)
     }
 
     fn run_until(&mut self, cycle: u64) -> Result<(), Trap> {
+        if self.system.is_stalled {
+            self.wait_for_memory(cycle.saturating_sub(self.system.board.timeline.counts.cycles));
+            return Ok(());
+        }
         if self.is_spinning && !self.exception_is_due() {
             return self.spin_until(cycle);
         }

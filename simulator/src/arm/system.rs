@@ -9,14 +9,13 @@ use crate::board::Board;
 use crate::board::memory::{Kind, Memory, Region};
 use crate::peripheral::{Bus, Peripherals, Write};
 use crate::time::{Clock, Time};
-use crate::{Effect, Options};
+use crate::{Effect, Fault, Options};
 
 #[derive(Clone, Copy, PartialEq)]
-#[allow(dead_code)]
 pub enum Reset {
     /// Nothing is left from before.
     PowerOn,
-    /// The supply dipped, or the chip leaves its deepest mode. A backup domain is kept.
+    /// The chip leaves a mode in which only its backup domain had power.
     BrownOut,
     Pin,
     /// SYSRESETREQ.
@@ -39,6 +38,12 @@ pub struct System {
     pub clock: Clock,
     /// Of the core's supply.
     pub core_level: u8,
+    /// The chip keeps the CPU's clock from it, and names the mode that it is in.
+    pub held_in: Option<&'static str>,
+    /// The CPU's cycles pass in waiting for its memory.
+    pub is_stalled: bool,
+    /// The chip is being run in a way that a real one would not bear.
+    pub fault: Option<Fault>,
     pub reset_request: Option<Reset>,
     pub exceptions: Exceptions,
     pub float_context: Context,
@@ -64,6 +69,9 @@ impl System {
             now: 0,
             clock: Clock::from_hz(hz),
             core_level: 0,
+            held_in: None,
+            is_stalled: false,
+            fault: None,
             reset_request: None,
             exceptions: Exceptions::new(device.nvic),
             float_context: Context::default(),
@@ -71,6 +79,11 @@ impl System {
             stm32: Signals::default(),
             peripherals: Peripherals::new(peripherals),
         })
+    }
+
+    /// Whether `clock` runs, as it does in all but deep sleep and waking from that.
+    pub fn has_clock(&self) -> bool {
+        !self.exceptions.sleeps_deeply() && self.stm32.mode <= Mode::Sleep
     }
 
     /// What a coming request on this input of the NVIC would do.
@@ -116,6 +129,16 @@ pub struct Requests {
 impl Requests {
     pub fn interrupt(&mut self, interrupt: u16, is_high: bool) {
         self.lines |= u128::from(is_high) << interrupt;
+    }
+
+    /// A module is at work that needs the core's clock.
+    pub fn keep_core_clock(&mut self) {
+        self.sleep_no_deeper(Mode::Sleep);
+    }
+
+    /// Deeper modes than these lose what is in RAM.
+    pub fn deepest_mode(&self) -> &'static str {
+        self.deepest.filter(|&mode| mode < Mode::Stop2).unwrap_or(Mode::Stop2).name()
     }
 
     /// A module is at work that would stop in a deeper mode.

@@ -3,6 +3,7 @@
 pub mod activity;
 pub mod analog;
 pub mod buses;
+pub mod crystal;
 pub mod memory;
 pub mod notices;
 pub mod parts;

@@ -12,7 +12,6 @@ mod unmodelled;
 use super::Arm;
 use super::system::System;
 use crate::peripheral::{Bus, PeripheralList};
-use crate::{Agenda, Effect};
 pub use state::{Exceptions, FIRST_INTERRUPT, Layout};
 use state::{
     NMI, PEND_SV, SV_CALL, SYS_TICK, Set, TRAP_DIVISION, TRAP_UNALIGNED, UNPRIVILEGED_PENDING, Wait,
@@ -40,16 +39,14 @@ pub fn name_exception(number: u16) -> String {
 }
 
 impl Arm {
-    /// Follow the interrupt lines, wake the core, and find what it is to take next.
-    pub(super) fn settle_exceptions(&mut self, lines: Set, agenda: &mut Agenda) {
+    /// Follow the interrupt lines, and find what the core is to take next. Returns whether it woke.
+    pub(super) fn settle_exceptions(&mut self, lines: Set) -> bool {
         let exceptions = &mut self.system.exceptions;
         exceptions.follow_lines(lines << FIRST_INTERRUPT);
-        if exceptions.wake() {
-            // What the peripherals expect was worked out for a sleeping core.
-            agenda.add(self.system.now, Effect::Progress);
-        }
+        let has_woken = exceptions.wake();
         exceptions.next = exceptions.due();
         exceptions.frame_is_kept &= exceptions.wait.is_some() || exceptions.next.is_some();
+        has_woken
     }
 
     fn begin_wait(&mut self, wait: Wait) {

@@ -32,7 +32,7 @@ pub struct SysTick {
 
 impl SysTick {
     fn clock(&self, system: &System) -> Option<Clock> {
-        let runs = self.control & ENABLE != 0 && !system.exceptions.sleeps_deeply();
+        let runs = self.control & ENABLE != 0 && system.has_clock();
         let divisor = if self.control & CLKSOURCE == 0 { REFERENCE_DIVISOR } else { 1 };
         runs.then(|| system.clock.divided(divisor))
     }
@@ -105,6 +105,9 @@ impl Peripheral<System> for SysTick {
     }
 
     fn schedule(&self, system: &System, schedule: &mut Schedule) {
+        if self.control & TICKINT != 0 && self.clock(system).is_some() {
+            schedule.requests.keep_core_clock();
+        }
         let exceptions = &system.exceptions;
         let is_news = self.control & TICKINT != 0 && exceptions.pending >> SYS_TICK & 1 == 0;
         if let (true, Some(clock), Some(left)) = (is_news, self.clock(system), self.ticks_left()) {

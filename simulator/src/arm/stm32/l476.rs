@@ -1,19 +1,21 @@
 //! The STM32L476RG, as on the NUCLEO-L476RG.
 
+use std::ops::Range;
+
 use super::gate::gated;
 use super::modules::Module;
 use crate::Options;
 use crate::arm::device::{CORTEX_M4, Device};
 use crate::arm::system::System;
-use crate::arm::timing::FlashControl;
 use crate::board::memory::{Kind, Region};
 use crate::peripheral::PeripheralList;
 
+pub const SRAM1: Range<u32> = 0x2000_0000..0x2001_8000;
+/// Unlike other STM32L4s, this one does not show it again after SRAM1.
+pub const SRAM2: Range<u32> = 0x1000_0000..0x1000_8000;
+
 pub const DEVICE: Device = Device {
-    memories: &[
-        Region::new(Kind::Ram, 0x2000_0000..0x2001_8000),
-        Region::new(Kind::Ram, 0x1000_0000..0x1000_8000),
-    ],
+    memories: &[Region::new(Kind::Ram, SRAM1), Region::new(Kind::Ram, SRAM2)],
     ports: &["PA", "PB", "PC", "PD", "PE", "PF", "PG", "PH"],
     peripherals,
     ..CORTEX_M4
@@ -26,7 +28,11 @@ fn peripherals(options: &Options) -> Result<PeripheralList<System>, String> {
     all.push(Box::new(super::unmodelled::Unmodelled::default()));
 
     // Power, clocks and flash.
-    all.push(Box::new(FlashControl::default()));
+    all.push(gated(Module::Pwr, super::pwr::Pwr::default()));
+    all.push(Box::new(super::rcc::Rcc::new(options)));
+    all.push(Box::new(super::flash_access::FlashControl::default()));
+    all.push(Box::new(super::flash_writer::FlashWriter::default()));
+    all.push(Box::new(super::identity::Identity::default()));
 
     // Timers, the RTC and the watchdogs.
 

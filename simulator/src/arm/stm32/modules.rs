@@ -12,6 +12,10 @@ macro_rules! modules {
             pub fn name(self) -> &'static str {
                 match self { $($(Self::$module => $name,)*)* }
             }
+
+            pub fn kernel_name(self) -> &'static str {
+                match self { $($(Self::$module => concat!($name, "-kernel"),)*)* }
+            }
         }
     };
 }
@@ -20,7 +24,7 @@ macro_rules! modules {
 modules! {
     0: Dma1 "dma1" 0, Dma2 "dma2" 1, Flash "flash" 8, Crc "crc" 12, Tsc "tsc" 16;
     1: GpioA "gpioa" 0, GpioB "gpiob" 1, GpioC "gpioc" 2, GpioD "gpiod" 3, GpioE "gpioe" 4,
-        GpioF "gpiof" 5, GpioG "gpiog" 6, GpioH "gpioh" 7, OtgFs "otg_fs" 12, Adc "adc" 13,
+        GpioF "gpiof" 5, GpioG "gpiog" 6, GpioH "gpioh" 7, OtgFs "otgfs" 12, Adc "adc" 13,
         Rng "rng" 18;
     2: Fmc "fmc" 0, Quadspi "quadspi" 8;
     3: Tim2 "tim2" 0, Tim3 "tim3" 1, Tim4 "tim4" 2, Tim5 "tim5" 3, Tim6 "tim6" 4, Tim7 "tim7" 5,

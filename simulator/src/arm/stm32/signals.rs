@@ -3,6 +3,7 @@
 use super::modules::{BusName, Module, ModuleSet};
 use super::pads::Port;
 use crate::board::pins::Pin;
+use crate::board::timeline::ACTIVE;
 use crate::time::Clock;
 
 pub const PORTS: usize = 8;
@@ -19,6 +20,19 @@ pub enum Mode {
     Stop2,
     Standby,
     Shutdown,
+}
+
+impl Mode {
+    pub fn name(self) -> &'static str {
+        [ACTIVE, "sleep", "stop0", "stop1", "stop2", "standby", "shutdown"][self as usize]
+    }
+
+    /// The state of leaving it, where that has a current of its own.
+    pub fn waking_name(self) -> Option<&'static str> {
+        const NAMES: [&str; 5] =
+            ["waking-stop0", "waking-stop1", "waking-stop2", "waking-standby", "waking-shutdown"];
+        (self as usize).checked_sub(Self::Stop0 as usize).map(|depth| NAMES[depth])
+    }
 }
 
 /// What a module's kernel clock is taken from.
@@ -92,6 +106,8 @@ pub struct Outputs {
 pub struct Signals {
     /// PWR. While the chip wakes from a stop mode, it is still in that mode.
     pub mode: Mode,
+    /// PWR: VOS.
+    pub is_in_range_2: bool,
     /// PWR: DBP.
     pub backup_is_writable: bool,
     /// PWR, in standby and shutdown: the pins of each port that are pulled up, and down.
@@ -99,6 +115,9 @@ pub struct Signals {
 
     /// RCC.
     pub clocks: Clocks,
+    /// RCC: the clock on which a stop mode ends, and the MSI's whether it runs or not.
+    pub wakes_on_hsi16: bool,
+    pub msi_hz: f64,
     /// RCC: the gates that are open in the present mode.
     pub gates: ModuleSet,
     /// RCC: CCIPR.

@@ -6,15 +6,13 @@
 
 mod cache;
 mod flash;
-mod flash_control;
 mod float;
 mod pipeline;
 mod queue;
 mod work;
 
 use super::blocks::Fetched;
-pub use flash::{CacheSizes, Flash};
-pub use flash_control::FlashControl;
+pub use flash::{CacheSizes, Flash, FlashAccess};
 use pipeline::Pipeline;
 pub use queue::{is_on_system_bus, refill};
 

@@ -5,10 +5,10 @@
 
 use std::ops::Range;
 
+use crate::board::crystal::Crystals;
 use crate::board::pins::Pin;
 use crate::msp430::peripherals::Write;
 use crate::msp430::peripherals::clock_pins::{ClockPins, Output};
-use crate::msp430::peripherals::crystal::Crystals;
 use crate::msp430::peripherals::sys::OSCILLATOR_FAULT;
 use crate::msp430::system::{Clocks, Reset, Schedule, System};
 use crate::peripheral::Peripheral;

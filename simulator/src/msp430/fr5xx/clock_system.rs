@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use super::key::{Key, READ_BACK};
+use crate::board::crystal::{Crystals, Oscillator};
 use crate::board::pins::Pin;
 use crate::msp430::peripherals::Write;
 use crate::msp430::peripherals::clock_pins::{ClockPins, Output};
-use crate::msp430::peripherals::crystal::{Crystals, Oscillator};
 use crate::msp430::peripherals::sys::OSCILLATOR_FAULT;
 use crate::msp430::system::{Clocks, MODOSC_HZ, Reset, Schedule, Source, System};
 use crate::peripheral::Peripheral;

@@ -17,7 +17,6 @@ use super::peripherals::adc::inputs::Input::{self, External, HalfSupply, Tempera
 use super::peripherals::adc::inputs::{Inputs, Sensor};
 use super::peripherals::adc::sequencer;
 use super::peripherals::clock_pins::Output::{self, Aclk, Mclk, Smclk};
-use super::peripherals::crystal::Crystals;
 use super::peripherals::dma::{self, Dma};
 use super::peripherals::ports::{Placement, Ports, Register};
 use super::peripherals::timer::{self, output_bit};
@@ -25,6 +24,7 @@ use super::peripherals::usci::{Kind, Wiring, enhanced::EnhancedUsci};
 use super::peripherals::{crc::Crc, rtc, sys::Sys, watchdog};
 use super::system::{MODOSC_HZ, Source, System};
 use crate::Options;
+use crate::board::crystal::Crystals;
 use crate::board::pins::Pin;
 use crate::peripheral::PeripheralList;
 

@@ -4,7 +4,6 @@ pub mod adc;
 pub mod calendar;
 pub mod clock_pins;
 pub mod crc;
-pub mod crystal;
 pub mod dma;
 pub mod flash;
 pub mod pmm;

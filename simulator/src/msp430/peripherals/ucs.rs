@@ -7,9 +7,9 @@ use std::ops::Range;
 
 use super::Write;
 use super::clock_pins::{ClockPins, Output};
-use super::crystal::{Crystals, Oscillator, WATCH_HZ};
 use super::sys::OSCILLATOR_FAULT;
 use crate::Effect;
+use crate::board::crystal::{Crystals, Oscillator, WATCH_HZ};
 use crate::board::pins::Pin;
 use crate::msp430::system::{Clocks, Reset, Schedule, Source, System};
 use crate::peripheral::Peripheral;

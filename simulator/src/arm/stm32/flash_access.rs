@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::flash::FlashAccess;
 use crate::arm::system::{Reset, System};
+use crate::arm::timing::FlashAccess;
 use crate::peripheral::{Peripheral, Write};
 
 const ACR: Range<u32> = 0x4002_2000..0x4002_2004;
@@ -13,8 +13,9 @@ const ICEN: u32 = 1 << 9;
 const DCEN: u32 = 1 << 10;
 const ICRST: u32 = 1 << 11;
 const DCRST: u32 = 1 << 12;
+const RUN_PD: u32 = 1 << 13;
 const SLEEP_PD: u32 = 1 << 14;
-const WRITABLE: u32 = LATENCY | PRFTEN | ICEN | DCEN | ICRST | DCRST | SLEEP_PD;
+const WRITABLE: u32 = LATENCY | PRFTEN | ICEN | DCEN | ICRST | DCRST | RUN_PD | SLEEP_PD;
 
 #[derive(Default)]
 pub struct FlashControl {
@@ -51,7 +52,10 @@ impl Peripheral<System> for FlashControl {
     }
 
     fn write(&mut self, _address: u32, write: Write<u32>, system: &mut System) {
-        self.set((self.value & !write.lanes.0 | write.value) & WRITABLE, system);
+        self.set(write.merge(self.value) & WRITABLE, system);
+        if self.value & (RUN_PD | SLEEP_PD) != 0 {
+            system.board.use_unmodelled("FLASH", "power-down");
+        }
     }
 
     fn reset(&mut self, _reset: Reset, system: &mut System) {
