@@ -48,7 +48,11 @@ fn peripherals(options: &Options) -> Result<PeripheralList<System>, String> {
     all.push(Box::new(super::exti::Exti::default()));
 
     // The ADC, CRC and DMA.
+    all.push(gated(Module::Adc, super::adc::Adcs::default()));
     all.push(gated(Module::Crc, super::crc::Crc::default()));
+    for (index, module) in super::dma::MODULES.into_iter().enumerate() {
+        all.push(gated(module, super::dma::Dma::new(index)));
+    }
 
     Ok(all)
 }

@@ -2,7 +2,9 @@
 
 #![allow(dead_code)]
 
+mod adc;
 mod crc;
+mod dma;
 mod exti;
 mod flash_access;
 mod flash_writer;

@@ -1,7 +1,9 @@
 //! The signals that join an STM32's peripherals. Each says who sets it.
 
+use super::dma::{CHANNELS, Listener};
 use super::modules::{BusName, Module, ModuleSet};
 use super::pads::Port;
+use crate::Effect;
 use crate::board::pins::Pin;
 use crate::board::timeline::ACTIVE;
 use crate::time::Clock;
@@ -67,10 +69,11 @@ pub struct Clocks {
 /// One of a module's outputs to the DMA controllers, the ADC or another timer.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Output {
-    /// Data can be read, from the ADC too.
+    /// Data can be read.
     Receive,
     Transmit,
     Update,
+    /// Of a timer. To the DMA, the first three also stand for the three ADCs.
     Channel1,
     Channel2,
     Channel3,
@@ -155,12 +158,16 @@ pub struct Signals {
     /// A module raises its line, and the DMA lowers it as it serves it. A request that lasts is
     /// set again in each `drive`.
     pub dma_requests: Lines,
-    /// The DMA: the requests whose next or present transfer is its channel's last.
-    pub dma_last: Lines,
+    /// The DMA: what each channel of each controller would serve. See `dma_effect`.
+    pub dma_listeners: [[Option<Listener>; CHANNELS]; 2],
+    /// The DMA raises a line as it makes a channel's last transfer, and the module lowers it.
+    pub dma_ends: Lines,
     /// A timer raises its line at each event, and the listener lowers it.
     pub triggers: Lines,
     /// The ADC: the triggers that it waits for, so that their timers schedule each.
     pub triggers_heard: Lines,
+    /// The ADC: whether a conversion that they start may reach the CPU.
+    pub triggers_are_awaited: bool,
 }
 
 impl Signals {
@@ -252,6 +259,11 @@ impl Signals {
             (&mut self.outputs[pin.port][usize::from(pin.function)], pin.wide_mask());
         outputs.driven = outputs.driven & !mask | if level.is_some() { mask } else { 0 };
         outputs.high = outputs.high & !mask | if level == Some(true) { mask } else { 0 };
+    }
+
+    /// What a coming trigger for the ADC would lead to.
+    pub fn trigger_effect(&self) -> Effect {
+        if self.triggers_are_awaited { Effect::Progress } else { Effect::Internal }
     }
 
     pub fn set_exti_line(&mut self, line: u32, is_high: bool) {

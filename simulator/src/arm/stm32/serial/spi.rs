@@ -187,7 +187,7 @@ impl Spi {
     fn moves_odd_byte(&self, bits: u32, output: Output, system: &System) -> bool {
         self.cr2 & bits == bits
             && self.frame_bytes() == 1
-            && system.stm32.dma_last.is_high(self.layout.port.module, output)
+            && system.stm32.is_last_dma_transfer(self.layout.port.module, output)
     }
 
     fn request_dma(&self, system: &mut System) {
