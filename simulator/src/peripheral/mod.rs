@@ -4,6 +4,7 @@
 //! due. They reach each other through their family's [`Bus`]: its signals, and its registers.
 
 mod bus;
+pub mod calendar;
 #[cfg(test)]
 mod tests;
 

@@ -35,6 +35,15 @@ fn peripherals(options: &Options) -> Result<PeripheralList<System>, String> {
     all.push(Box::new(super::identity::Identity::default()));
 
     // Timers, the RTC and the watchdogs.
+    all.push(super::gate::in_backup_domain(super::rtc::Rtc::new()));
+    all.push(Box::new(super::iwdg::Iwdg::default()));
+    all.push(gated(Module::Wwdg, super::wwdg::Wwdg::default()));
+    for layout in &super::tim::LAYOUTS {
+        all.push(gated(layout.module, super::tim::Tim::new(layout)));
+    }
+    for unit in super::lptim::UNITS {
+        all.push(gated(unit.module, super::lptim::Lptim::new(unit)));
+    }
 
     // Serial ports.
     all.extend(super::serial::peripherals(options)?);

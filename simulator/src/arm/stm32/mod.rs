@@ -3,6 +3,7 @@
 #![allow(dead_code)]
 
 mod adc;
+mod counting;
 mod crc;
 mod dma;
 mod exti;
@@ -11,17 +12,22 @@ mod flash_writer;
 mod gate;
 mod gpio;
 mod identity;
+mod iwdg;
 pub mod l476;
+mod lptim;
 mod modules;
 mod pads;
 mod pwr;
 mod rcc;
 mod rcc_clocks;
 mod rcc_limits;
+mod rtc;
 mod serial;
 mod signals;
 mod syscfg;
+mod tim;
 mod unmodelled;
+mod wwdg;
 
 pub use flash_access::FlashControl;
 pub use signals::{Mode, Signals};

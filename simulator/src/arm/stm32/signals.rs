@@ -154,6 +154,8 @@ pub struct Signals {
     pub exti_ports: [u8; 16],
     /// The RTC: one of its flags is set with its interrupt enabled, which ends standby and shutdown.
     pub rtc_wakes: bool,
+    /// Each timer's trigger output to the others.
+    pub timer_links: [super::tim::Link; super::tim::TIMERS],
 
     /// A module raises its line, and the DMA lowers it as it serves it. A request that lasts is
     /// set again in each `drive`.
@@ -233,7 +235,7 @@ impl Signals {
         }
     }
 
-    fn deepest_powered(module: Module) -> Mode {
+    pub fn deepest_powered(module: Module) -> Mode {
         match module {
             Module::Lpuart1 | Module::I2c3 | Module::Lptim1 => Mode::Stop2,
             _ => Mode::Stop1,

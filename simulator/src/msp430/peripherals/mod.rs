@@ -1,7 +1,6 @@
 //! The MSP430's peripherals, and the 16-bit accesses that they take.
 
 pub mod adc;
-pub mod calendar;
 pub mod clock_pins;
 pub mod crc;
 pub mod dma;

@@ -4,13 +4,13 @@
 
 use std::ops::Range;
 
-use super::calendar::{self, Calendar};
 use super::clock_pins::ClockPin;
 use super::{Lanes, Write, first_flag, vector_value};
 use crate::Effect;
 use crate::board::pins::Pin;
 use crate::msp430::system::{Reset, Schedule, Source, System};
 use crate::peripheral::Peripheral;
+use crate::peripheral::calendar::{self, Calendar};
 use crate::time::Time;
 
 // Offsets from the base.
