@@ -1,10 +1,9 @@
 """`jouletune.correct`: an MCU file with your board's currents, from a few readings."""
 
 from collections.abc import Sequence
+from os import PathLike
 from pathlib import Path
 from typing import Unpack
-
-import pandas as pd
 
 from ..errors import InputError
 from ..files import FileKind, as_path, check_outputs, write_outputs
@@ -16,6 +15,8 @@ from ..readers.current_readings import read_current_readings
 from ..readers.dataset import TableOptions, as_tuple
 from ..readers.tables import DataSource
 from ..reporting import corrections  # noqa: F401 (lays the correction out)
+from ..sim.habits import as_image_runs
+from ..toolchain import load_image
 
 
 @lists_keywords
@@ -27,14 +28,17 @@ def correct(
     variant: str | Sequence[str] | None = None,
     operation: str | Sequence[str] | None = None,
     memory: str | None = None,
+    modules: str | Sequence[str] | None = None,
+    firmware: str | Path | None = None,
     accuracy: Quantity = METER_ACCURACY,
     **options: Unpack[TableOptions],
 ) -> Correction:
     """Moves the chip's currents to those in a table, a run or a DataFrame, and writes its file to `out`.
 
     `memory` is where the code ran, "flash" or "ram", in rows that do not say. `accuracy` is the meter's.
+    `modules` names what was on in such rows, or else a simulation of the image `firmware` shows it.
     """
-    inputs = [as_path(each) for each in (readings, mcu) if not isinstance(each, pd.DataFrame | Mcu)]
+    inputs = [as_path(each) for each in (readings, mcu, firmware) if isinstance(each, str | PathLike)]
     check_outputs(out, kind=FileKind.MCU, formats=["toml"], inputs=inputs)
     share = positive_quantity("accuracy", accuracy, "", zero_allowed=True)
     if share > 0.2:
@@ -48,10 +52,12 @@ def correct(
         variant=as_tuple(variant),
         operation=as_tuple(operation),
         memory=memory,
+        modules=as_tuple(modules),
         **options,
     )
+    taken = as_image_runs(chip, load_image(as_path(firmware)), board.readings) if firmware else board.readings
     correction = correct_mcu(
-        chip, board.readings, board.origin, accuracy=share, is_simulated=board.is_simulated, notes=board.notes
+        chip, taken, board.origin, accuracy=share, is_simulated=board.is_simulated, notes=board.notes
     )
     if out:
         write_outputs({as_path(out): as_toml(correction.mcu)})

@@ -20,6 +20,12 @@ from .table_options import table_options
     type=click.Choice(["flash", "ram"], case_sensitive=False),
     help="Where the code ran, in rows that do not say.  [default: flash]",
 )
+@click.option(
+    "--firmware", type=PATH, metavar="IMAGE", help="What ran. A simulation shows what it leaves on."
+)
+@click.option(
+    "--modules", metavar="NAMES", help="What was on, in rows that do not say, or none.  [default: reset]"
+)
 @quantity_option("--accuracy", "", "Your meter's, which the bounds allow for.  [default: 2 %]")
 @table_options
 @json_option

@@ -8,6 +8,7 @@ import numpy as np
 from .allowance import other_chips_allowance, sleep_allowance
 from .currents import ACTIVE, BoardAllowance
 from .description import Mcu
+from .left_on import modules_a
 from .lines import CONFIDENCE, BoardLines
 from .next_reading import all_corners, has_two_supplies
 from .readings import CheckedReading
@@ -28,6 +29,7 @@ def awake_allowances(
     """
     awake = [reading for reading in checked if reading.mode == ACTIVE]
     highest = max(reading.current_a / reading.corrected_a for reading in awake)
+    doubt = max(_if_modules_were_off(mcu, reading) for reading in awake)
     points = board.pooled.points
     left_out_a = np.array(left_out) * [each.typical_a for each in points] if left_out else None
     can_narrow = left_out and not is_simulated and (mcu.regulated or has_two_supplies(awake))
@@ -38,7 +40,7 @@ def awake_allowances(
             own = [corner.point for corner in every_corner if corner.point.core_level == level]
             factor = max(highest, 1 + max(board.reach(point, left_out_a) for point in own))
             basis = f"from the left-out error at {len(points):,} settings, at {CONFIDENCE:.0%} confidence"
-        factor *= 1 + accuracy
+        factor *= (1 + accuracy) * doubt
         read = [point for point in points if point.core_level == level]
         is_checked = read and all(board.best.has_spare_reading(level, point.memory) for point in read)
         if (can_narrow and is_checked) or factor > other_chips_allowance(mcu, level).factor:
@@ -55,18 +57,29 @@ def asleep_allowances(mcu: Mcu, corrected: Mcu, checked: Sequence[CheckedReading
     allowances = []
     for mode in mcu.sleep_modes:
         if own := [reading for reading in checked if reading.mode == mode]:
-            ratios = [reading.current_a / reading.corrected_a for reading in own]
+            ratios = [each.current_a / each.corrected_a * _if_modules_were_off(mcu, each) for each in own]
             excess_a = max(reading.current_a - reading.typical_a for reading in own)
             for volts, level in ends:
                 before_a, after_a = (
-                    chip.sleep_current_a(mode, volts, level, frequency_hz=own[0].frequency_hz)
+                    chip.sleep_current_a(
+                        mode, volts, level, frequency_hz=own[0].frequency_hz, states=own[0].modules
+                    )
                     for chip in (mcu, corrected)
                 )
                 ratios += [(before_a + excess_a) / after_a] if after_a and excess_a > 0 else []
             if max(ratios) > sleep_allowance(mcu, mode).factor:
-                basis = "if the excess that was read is the same at every supply"
+                basis = "if the excess that was read is the board's, and the same at every supply"
                 allowances.append(BoardAllowance(mode=mode, factor=_rounded_up(max(ratios)), basis=basis))
     return allowances
+
+
+def _if_modules_were_off(mcu: Mcu, reading: CheckedReading) -> float:
+    """How much more the chip itself drew, if the firmware had stopped what was only assumed to be on."""
+    if not reading.is_assumed:
+        return 1.0
+    doubted = [name for name in reading.modules if name in mcu.on_after_reset]
+    at = (reading.mode, reading.supply_v, reading.frequency_hz, reading.core_level)
+    return 1 + sum(modules_a(mcu, doubted, *at).values()) / reading.current_a
 
 
 def _rounded_up(factor: float) -> float:

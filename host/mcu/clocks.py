@@ -22,6 +22,8 @@ class ListedClock(Settings):
     frequency: Hertz
     setting: int = Field(default=0, ge=0, le=0xFFFF)
     registers: dict[str, int] = {}  # noqa: RUF012
+    oscillators: tuple[str, ...] = ()
+    """The modules that make it."""
 
 
 class RegisterRange(Settings):
@@ -83,6 +85,12 @@ class Clocks(Settings):
             return None
         registers = best.registers | registers_at(self.ranges, best.frequency)
         return ClockChoice(best.frequency, best.setting, registers)
+
+    def oscillators(self, frequency_hz: float | None) -> tuple[str, ...]:
+        """The modules that make the nearest listed clock."""
+        if not frequency_hz or not self.choices:
+            return ()
+        return min(self.choices, key=lambda clock: abs(clock.frequency - frequency_hz)).oscillators
 
     def _multiplied(self, multiplier: int, frequency_hz: float) -> ClockChoice:
         registers: dict[str, int] = {}

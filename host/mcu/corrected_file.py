@@ -1,6 +1,6 @@
 """An MCU file with a board's currents in place of the data sheet's."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 import tomli_w
@@ -27,6 +27,11 @@ def with_sleep_currents(mcu: Mcu, current_a: Callable[[SleepCurrent], float]) ->
     """Gives each entry its new current. Those for other temperatures are not this board's, and go."""
     sleep = tuple(_moved(entry, current_a(entry)) for entry in mcu.sleep)
     return mcu.model_copy(update={"sleep": sleep, "temperatures": ()})
+
+
+def with_module_factors(mcu: Mcu, factors: Mapping[str, float]) -> Mcu:
+    moved = {name: mcu.modules[name].times(factor) for name, factor in factors.items() if factor != 1}
+    return mcu.model_copy(update={"modules": mcu.modules | moved})
 
 
 def with_origin(mcu: Mcu, origin: str) -> Mcu:

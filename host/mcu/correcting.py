@@ -1,22 +1,26 @@
 """Corrects an MCU file from a board's readings: the data sheet gives the shape, and the readings move it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import fmean, median
 
 import numpy as np
 
 from ..document import Displayed
 from ..errors import InputError
+from ..options import option
 from ..units import format_quantity
 from .allowance import sleep_allowance
 from .board_bounds import asleep_allowances, awake_allowances
 from .corrected_file import spelled_out, with_active_currents, with_origin, with_sleep_currents
 from .currents import ACTIVE, Memory, SleepCurrent
 from .description import Mcu
+from .left_on import modules_a
 from .lines import LEAST_FACTOR, BoardLines, SheetPoint
 from .next_reading import NextReading, all_corners, has_two_supplies, next_asleep, next_awake
-from .readings import CheckedReading, CurrentReading, PricedReading, priced, running_a
+from .prices import module_of
+from .read_modules import with_modules_as_read
+from .readings import CheckedReading, CurrentReading, PricedReading, priced, refuse_all_modules, running_a
 
 METER_ACCURACY = 0.02
 """Assumed of a multimeter's current range. All readings share this error, so none left out shows it."""
@@ -63,7 +67,10 @@ def correct_mcu(
     notes: Sequence[str] = (),
 ) -> Correction:
     """`origin` names the readings in the file and in answers. Simulated ones never narrow a bound."""
-    every = [priced(mcu, reading) for reading in readings]
+    before = [priced(mcu, reading) for reading in readings]
+    mcu = with_modules_as_read(mcu, before)
+    # Simulations add the modules, so the tables are fitted to the rest.
+    every = [_bare(mcu, reading) for reading in before]
     awake = [reading for reading in every if reading.mode == ACTIVE]
     corrected, lines = _asleep_corrected(mcu, [reading for reading in every if reading.mode != ACTIVE])
     board: BoardLines | None = None
@@ -79,6 +86,7 @@ def correct_mcu(
     )
     wider = asleep_allowances(mcu, corrected, checked)
     kept = [each for each in corrected.allowances if each.mode not in (own.mode for own in wider)]
+    checked = [_as_read(bare, whole) for bare, whole in zip(checked, before, strict=True)]
     corrected = corrected.model_copy(update={"allowances": (*allowances, *kept, *wider)})
     modes = ", ".join(dict.fromkeys(reading.mode for reading in every))
     counted = f"{len(every):,} {'simulated ' * is_simulated}reading{'s' * (len(every) > 1)}"
@@ -96,6 +104,28 @@ def correct_mcu(
         ],
         next_readings=[each for each in (next_awake(mcu, awake, board), next_asleep(mcu, every)) if each],
         notes=[*notes, *_assumptions(mcu, readings, every, lines)],
+    )
+
+
+def _bare(mcu: Mcu, reading: PricedReading) -> PricedReading:
+    """Takes off the modules, at their corrected currents."""
+    at = (reading.mode, reading.supply_v, reading.frequency_hz, reading.core_level)
+    added_a = sum(modules_a(mcu, reading.modules, *at).values(), 0.0)
+    reading = replace(reading, modules_a=added_a, typical_a=reading.typical_a - reading.modules_a + added_a)
+    refuse_all_modules(reading)
+    return reading.without_modules()
+
+
+def _as_read(bare: CheckedReading, whole: PricedReading) -> CheckedReading:
+    """Puts the modules back, so that currents and errors are those of what the meter saw."""
+    share = bare.current_a / whole.current_a
+    return replace(
+        bare,
+        current_a=whole.current_a,
+        typical_a=whole.typical_a,
+        corrected_a=bare.corrected_a + bare.modules_a,
+        residual=bare.residual * share,
+        left_out_error=bare.left_out_error and bare.left_out_error * share,
     )
 
 
@@ -189,10 +219,11 @@ def _asleep_corrected(mcu: Mcu, asleep: Sequence[PricedReading]) -> tuple[Mcu, l
 
     def current_a(entry: SleepCurrent) -> float:
         line, typical_a = lines.get(entry.mode), entry.typical
-        # A reading does not say which states held, and a factor would swell what they save.
-        if entry.when and any(each.mode == entry.mode for each in asleep):
-            usual_a = mcu.sleep_current_a(entry.mode, entry.supply, entry.level, frequency_hz=entry.frequency)
-            typical_a = max(typical_a, usual_a)
+        # A factor would swell what other states save, so no entry costs less than one that was read.
+        if read := {each.modules for each in asleep if each.mode == entry.mode}:
+            at = (entry.mode, entry.supply, entry.level)
+            read_a = [mcu.sleep_current_a(*at, frequency_hz=entry.frequency, states=on) for on in read]
+            typical_a = max(typical_a, min(read_a))
         return line.factor * typical_a + line.offset_a if line else typical_a
 
     return with_sleep_currents(mcu, current_a), list(lines.values())
@@ -206,7 +237,9 @@ def _checked(corrected: Mcu, reading: PricedReading, left_out: dict[_Setting, fl
         if left_out:
             error = float(left_out[_setting(reading)]) * reading.typical_a / reading.current_a - 1
     else:
-        amps = corrected.sleep_current_a(reading.mode, supply_v, level, frequency_hz=clock_hz)
+        amps = corrected.sleep_current_a(
+            reading.mode, supply_v, level, frequency_hz=clock_hz, states=reading.modules
+        )
     residual = amps / reading.current_a - 1
     return CheckedReading(**vars(reading), corrected_a=amps, residual=residual, left_out_error=error)
 
@@ -259,10 +292,10 @@ def _assumptions(
         notes.append(
             "A factor alone hides a load that is the same at every clock: trust it near the clock read."
         )
-    if memories and any(module.points or module.per_mhz for module in mcu.modules.values()):
+    if assumed := {module_of(name) for each in every if each.is_assumed for name in each.modules}:
         notes.append(
-            "Simulations add the modules that firmware leaves on to these currents. "
-            "Read with them stopped, or they count twice."
+            f"The firmware is taken to have left on {', '.join(sorted(assumed))}. If yours differs, give it "
+            f"as {option('firmware')}, or add a column 'modules'. Either narrows the bounds."
         )
     if memories:
         notes.append("It holds for the board, the temperature and the kind of code that were read.")

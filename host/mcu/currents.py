@@ -151,6 +151,17 @@ class ModuleCurrent(Settings):
             clocked_a += self._from_points_a(supply_v, frequency_hz, core_level)
         return _at_supply(self.current, supply_v) + clocked_a
 
+    def times(self, factor: float) -> Self:
+        def scaled(figures: _BySupply | None) -> _BySupply | None:
+            if isinstance(figures, dict):
+                return {volts: factor * amps for volts, amps in figures.items()}
+            return figures and factor * figures
+
+        points = tuple(each.model_copy(update={"current": factor * each.current}) for each in self.points)
+        by_level = tuple(factor * amps for amps in self.per_mhz_by_level)
+        figures = {"current": scaled(self.current), "per_mhz": scaled(self.per_mhz)}
+        return self.model_copy(update=figures | {"per_mhz_by_level": by_level, "points": points})
+
     def _from_points_a(self, supply_v: float, frequency_hz: float, core_level: int | None) -> float:
         nearest = min((each.level for each in self.points), key=lambda n: abs((n or 0) - (core_level or 0)))
         tables: dict[float, list[tuple[float, float]]] = {}
@@ -163,7 +174,7 @@ class ModuleCurrent(Settings):
 class SleepCurrent(Settings):
     mode: ModeName
     when: tuple[str, ...] = ()
-    """The entry replaces the mode's usual ones while all of these states hold, and has their current in it."""
+    """The entry replaces the mode's usual ones while all of these states hold, and includes them."""
     level: int | None = None
     supply: Volts
     frequency: Hertz | None = None

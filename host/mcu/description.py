@@ -141,6 +141,9 @@ class Mcu(Settings):
     modes: tuple[SleepMode, ...] = ()
     modules: dict[str, ModuleCurrent] = Field(default_factory=dict)
     """By the simulator's name for the state. One that is missing has no price, and answers say so."""
+    on_after_reset: tuple[str, ...] = ()
+    on_in_platform: tuple[str, ...] = ()
+    """The modules that run unless firmware stops them, and those of a workload's window, but the clock's."""
     needless_asleep: tuple[str, ...] = ()
     """The modules that sleep itself does not need. `lifetime` points out those that are left on."""
     only_in: dict[str, tuple[str, ...]] = Field(default_factory=dict)

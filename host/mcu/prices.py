@@ -74,6 +74,8 @@ def mix_currents_a(
 ) -> dict[str, float]:
     """Prices running code by how often each count happens in a cycle."""
     prices_a = mcu.count_currents_a(supply_v, frequency_hz, level, per_cycle)
+    if "cache_misses" in prices_a and any(table.memory == "uncached" for table in mcu.active):
+        prices_a["cache_misses"] *= 1 - per_cycle.get("uncached_cycles", 0.0)  # that table holds its misses
     return {name: per_cycle[name] * price_a for name, price_a in prices_a.items()}
 
 

@@ -1,13 +1,15 @@
 """Currents read on a board, each set beside the figure that the chip's file gives for it."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from ..errors import InputError, suggest
 from ..options import option
 from ..units import format_quantity
 from .currents import ACTIVE, Memory
 from .description import Mcu
+from .left_on import CLOCK, RESET, check_names, modules_a, named_states, refuse_unnamed_module
 from .prices import mix_currents_a
 
 _AWAKE = frozenset({"", "active", "activemode", "am", "run", "running", "awake", "on", "busy"})
@@ -16,6 +18,7 @@ _ASLEEP = frozenset({"sleep", "sleeping", "asleep"})
 _BELIEVED_AWAKE, _BELIEVED_ASLEEP = (0.2, 30.0), (0.05, 300.0)
 # A reading at a limit may be of the real supply and clock, which lie a little off the nominal ones.
 _SUPPLY_SLACK, _CLOCK_SLACK = 0.03, 0.05
+_LEAST_OF_MODULES = 0.5
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,8 @@ class CurrentReading:
     memory: Memory = "flash"
     cache_misses: float | None = None
     """In each cycle."""
+    modules: tuple[str, ...] = ()
+    """Those that were on, or the words of `left_on`. Empty if the reading does not say."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,16 @@ class PricedReading:
     current_a: float
     typical_a: float
     cache_misses: float | None
+    modules: tuple[str, ...]
+    modules_a: float
+    """Their part of the typical current."""
+    is_assumed: bool
+    """The reading did not say which modules were on."""
+
+    def without_modules(self) -> "PricedReading":
+        return replace(
+            self, current_a=self.current_a - self.modules_a, typical_a=self.typical_a - self.modules_a
+        )
 
 
 @dataclass(frozen=True)
@@ -61,8 +76,8 @@ class CheckedReading(PricedReading):
 
 def priced(mcu: Mcu, reading: CurrentReading) -> PricedReading:
     """Refuses a reading that the chip cannot have given, and names its place."""
+    mode, supply_v, clock_hz = mode_named(mcu, reading), reading.supply_v, reading.frequency_hz
     try:
-        mode, supply_v, clock_hz = _mode(mcu, reading.mode), reading.supply_v, reading.frequency_hz
         follows_clock = mode == ACTIVE or any(each.frequency for each in mcu.sleep if each.mode == mode)
         if follows_clock and not clock_hz:
             raise InputError(
@@ -77,15 +92,59 @@ def priced(mcu: Mcu, reading: CurrentReading) -> PricedReading:
                 f"the {mcu.name}'s file starts at {slowest}. Correct the clock, or remove the row."
             )
         level = _level(mcu, reading, clock_hz)
-        if mode == ACTIVE and clock_hz:
-            typical_a = running_a(mcu, reading, clock_hz, level)
-        else:
-            typical_a = mcu.sleep_current_a(mode, supply_v, level, frequency_hz=clock_hz)
-        _refuse_absurd(mcu, mode, reading.current_a, typical_a)
+        check_names(mcu, reading.modules)
+        result = _with_modules(mcu, reading, reading.modules or (RESET,), mode, clock_hz, level)
+        is_guessed_asleep = result.is_assumed and mode != ACTIVE
+        # There, a current well short of theirs shows that the firmware had stopped them.
+        if is_guessed_asleep and reading.current_a < result.typical_a - _LEAST_OF_MODULES * result.modules_a:
+            result = _with_modules(mcu, reading, (CLOCK,), mode, clock_hz, level)
+        _refuse_absurd(mcu, mode, reading.current_a, result.typical_a)
+        if is_guessed_asleep:
+            excess_a = reading.current_a - result.typical_a
+            refuse_unnamed_module(mcu, result.modules, mode, supply_v, level, excess_a)
     except InputError as error:
         raise InputError(f"{reading.place}: {error}") from None
-    setting = (supply_v, clock_hz, level, reading.memory)
-    return PricedReading(reading.place, mode, *setting, reading.current_a, typical_a, reading.cache_misses)
+    return result
+
+
+def _with_modules(
+    mcu: Mcu,
+    reading: CurrentReading,
+    names: Sequence[str],
+    mode: str,
+    clock_hz: float | None,
+    level: int | None,
+) -> PricedReading:
+    states, supply_v = named_states(mcu, names, mode, clock_hz), reading.supply_v
+    if mode == ACTIVE and clock_hz:
+        own_a = running_a(mcu, reading, clock_hz, level)
+    else:
+        states += () if reading.modules else mcu.states_in_sleep_current(mode, None)
+        own_a = mcu.sleep_current_a(mode, supply_v, level, frequency_hz=clock_hz, states=states)
+    added_a = sum(modules_a(mcu, states, mode, supply_v, clock_hz, level).values(), 0.0)
+    return PricedReading(
+        *(reading.place, mode, supply_v, clock_hz, level, reading.memory),
+        current_a=reading.current_a,
+        typical_a=own_a + added_a,
+        cache_misses=reading.cache_misses,
+        modules=states,
+        modules_a=added_a,
+        is_assumed=not reading.modules,
+    )
+
+
+def refuse_all_modules(reading: PricedReading) -> None:
+    """Refuses a reading that leaves the chip itself next to nothing."""
+    bare, least = (
+        reading.without_modules(),
+        (_BELIEVED_AWAKE if reading.mode == ACTIVE else _BELIEVED_ASLEEP)[0],
+    )
+    if bare.current_a < least * bare.typical_a:
+        raise InputError(
+            f"{reading.place}: {format_quantity(reading.current_a, 'A')} is too little with "
+            f"{', '.join(reading.modules)} on, which draw {format_quantity(reading.modules_a, 'A')}. "
+            f"Name what was on in a column 'modules', or give the image as {option('firmware')}."
+        )
 
 
 def running_a(mcu: Mcu, reading: CurrentReading | PricedReading, clock_hz: float, level: int | None) -> float:
@@ -96,11 +155,13 @@ def running_a(mcu: Mcu, reading: CurrentReading | PricedReading, clock_hz: float
     return sum(mix_currents_a(mcu, reading.supply_v, clock_hz, level, mix).values())
 
 
-def _mode(mcu: Mcu, written: str) -> str:
+def mode_named(mcu: Mcu, reading: CurrentReading) -> str:
+    """The reading's mode, as the file names it."""
+
     def letters(name: str) -> str:
         return re.sub(r"[\W_]", "", name.lower())
 
-    modes = {letters(name): name for name in mcu.sleep_modes}
+    written, modes = reading.mode, {letters(name): name for name in mcu.sleep_modes}
     if letters(written) in modes:
         return modes[letters(written)]
     if letters(written) in _AWAKE:
@@ -108,7 +169,7 @@ def _mode(mcu: Mcu, written: str) -> str:
     if letters(written) in _ASLEEP and len(modes) == 1:
         return mcu.sleep_modes[0]
     raise InputError(
-        f"the {mcu.name}'s file has no mode {written!r:.40}. "
+        f"{reading.place}: the {mcu.name}'s file has no mode {written!r:.40}. "
         f"{suggest(written.lower(), [ACTIVE, *mcu.sleep_modes])} Another mode needs a [[sleep]] entry."
     )
 

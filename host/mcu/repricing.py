@@ -1,14 +1,16 @@
 """How a simulated window's current changes when another file describes its chip."""
 
+from collections.abc import Iterable
 from itertools import combinations_with_replacement
 from typing import get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .currents import CountName, Memory
+from .currents import ACTIVE, CountName, Memory
 from .description import Mcu
-from .prices import mix_currents_a
+from .left_on import named_states
+from .prices import mix_currents_a, module_currents_a
 
 _PURE_MIXES = (
     *({f"{memory}_cycles": 1.0} for memory in get_args(Memory)),
@@ -25,17 +27,26 @@ def same_active_currents(one: Mcu, other: Mcu) -> bool:
 
 
 def price_ratios(
-    old: Mcu, new: Mcu, supply_v: float, frequency_hz: float, level: int | None, amps: NDArray[np.float64]
+    old: Mcu,
+    new: Mcu,
+    supply_v: float,
+    frequency_hz: float,
+    level: int | None,
+    amps: NDArray[np.float64],
+    modules: Iterable[str] = (),
 ) -> NDArray[np.float64]:
     """The new file's current over the old one's, for windows that ran code throughout, and NaN for others.
 
     A window's current tells how it shared its cycles between two kinds of code. Where several pairs would
-    explain it, the dearest counts, and the ratio is NaN if they disagree.
+    explain it, the dearest counts, and the ratio is NaN if they disagree. `modules` were on throughout.
     """
+    states = named_states(old, modules, ACTIVE, frequency_hz)
     kinds: dict[float, float] = {}
     for mix in _PURE_MIXES:
         old_a, new_a = (
-            sum(mix_currents_a(mcu, supply_v, frequency_hz, level, mix).values()) for mcu in (old, new)
+            sum(mix_currents_a(mcu, supply_v, frequency_hz, level, mix).values())
+            + sum(module_currents_a(mcu, supply_v, frequency_hz, level, states).values())
+            for mcu in (old, new)
         )
         kinds.setdefault(old_a, new_a)
     errors, ratios = [], []

@@ -12,7 +12,8 @@ from ..document import Displayed
 from ..errors import InputError
 from ..mcu import Mcu, Setting
 from ..mcu.corrected_file import with_active_currents, with_origin
-from ..mcu.currents import ActiveCurrent, ActivePoint, Memory
+from ..mcu.currents import ACTIVE, ActiveCurrent, ActivePoint, Memory
+from ..mcu.left_on import PLATFORM, modules_a, named_states
 from ..toolchain import list_variants
 from .bench import open_bench
 from .calibrating import load_calibration
@@ -103,8 +104,15 @@ def _currents(station: Station, program: Program) -> Iterator[dict[str, object]]
                     "current_a": station.window(
                         Point(program.name, _CURRENT + code, setting, 0)
                     ).energy.current_a,
-                    "simulated_a": table.typical_a(setting.frequency_hz),
+                    "simulated_a": table.typical_a(setting.frequency_hz)
+                    + _platform_a(mcu, table.supply, setting.frequency_hz, table.level),
                 }
+
+
+def _platform_a(mcu: Mcu, supply_v: float, frequency_hz: float, level: int | None) -> float:
+    """What the platform's modules add to a window. No table holds it."""
+    states = named_states(mcu, [PLATFORM], ACTIVE, frequency_hz)
+    return sum(modules_a(mcu, states, ACTIVE, supply_v, frequency_hz, level).values())
 
 
 def _memory_of(code: str) -> str:
@@ -133,7 +141,8 @@ def _corrected(mcu: Mcu, timings: pd.DataFrame, currents: pd.DataFrame, source: 
             (rows[rows["code"] == "flash"] if own.empty else own).to_dict("records"),
             key=lambda row: (abs(row["supply_v"] - table.supply), abs(row["frequency_hz"] - entry.frequency)),
         )
-        return float(entry.typical * nearest["current_a"] / nearest["simulated_a"])
+        apart_a = _platform_a(mcu, nearest["supply_v"], nearest["frequency_hz"], table.level)
+        return float(entry.typical * (nearest["current_a"] - apart_a) / (nearest["simulated_a"] - apart_a))
 
     corrected = with_active_currents(mcu, current_a)
     remarks = [

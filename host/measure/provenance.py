@@ -44,6 +44,7 @@ _FREE_KEYS = {
 }
 _FREE_FLAWS = {"faults", "fault_seed", "reuse", "chip"}
 _FREE_OF_MCU = {"format_version", "sources", "unconfirmed", "modes", "corrected_from", "allowances"}
+_FREE_OF_MCU |= {"on_after_reset", "on_in_platform"}
 _FREE_OF_MCU |= {"elf", "modules"}  # `_of_mcu` gives the modules a key of their own
 # These may be spelt another way. `_identity` holds what comes of them: images, points, contents of files.
 _KEYS_COMPARED_BY_EFFECT = {
@@ -78,6 +79,7 @@ def describe(plan: Plan, calibration: Calibration | None) -> dict[str, Any]:
                 "ram_bytes": program.image.ram_bytes,
                 "compiler": program.image.compiler,
                 **_recipe_of(program),
+                **({} if program.variant else {"modules": list(program.modules)}),
                 **({"rest": program.rest.model_dump(mode="json")} if program.rest else {}),
             }
             for program in programs

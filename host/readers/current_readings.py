@@ -14,10 +14,11 @@ from ..files import as_path
 from ..mcu.currents import Memory
 from ..mcu.readings import CurrentReading
 from ..options import option
+from ..runs import read_run
 from ..tuning.series import column_numbers, window_numbers
 from ..units import parse_quantity, unit_scale
 from .dataset import TableOptions, run_folders
-from .run_rows import only_windows
+from .run_rows import modules_of_run, only_windows
 from .tables import DataSource
 from .tables.headings import same_heading, split_unit, words_of
 from .tables.measurements import PLACE, read_placed
@@ -29,6 +30,7 @@ _HEADINGS = {
     "core": re.compile(r"(v?core(voltage)?|corev)(v|volts?)?"),
     "level": re.compile(r"level"),
     "misses": re.compile(r"(cache)?misses(percycle)?"),
+    "modules": re.compile(r"(modules?|peripherals?)((left)?on)?|lefton"),
 }
 _MEMORIES: dict[str, Memory] = {
     "flash": "flash",
@@ -55,6 +57,7 @@ def read_current_readings(
     variant: Sequence[str] = (),
     operation: Sequence[str] = (),
     memory: str | None = None,
+    modules: Sequence[str] = (),
     **options: Unpack[TableOptions],
 ) -> BoardReadings:
     """Takes the good rows of this chip. Rows that differ only in their `repeat` are one reading."""
@@ -62,6 +65,7 @@ def read_current_readings(
     columns, fill = (dict(reading.get(name) or {}) for name in ("columns", "fill"))
     chosen = {key: columns.pop(key) for key in _HEADINGS if key in columns}
     filled = {key: fill.pop(key) for key in _HEADINGS if key in fill} | ({"memory": memory} if memory else {})
+    filled |= {"modules": " ".join(modules)} if modules else {}
     table = only_windows(read_placed(source, **reading | {"columns": columns, "fill": fill}))
     name = "The DataFrame" if isinstance(source, pd.DataFrame) else str(source)
     for column, wanted in (("mcu", [chip]), ("variant", variant), ("operation", operation)):
@@ -85,6 +89,10 @@ def read_current_readings(
         notes.append(f"Not used: {', '.join(unused)}. Give each current a row of its own, with its mode.")
     rows = _one_row_a_reading(table, name)
     labels = {key: _labels(rows, key, chosen.get(key), filled.get(key, ""), name) for key in _HEADINGS}
+    if "variant" in rows and (folders := run_folders(source)):
+        of_run = modules_of_run(read_run(folders[0]))
+        stated = zip(labels["modules"], rows["variant"], strict=True)
+        labels["modules"] = [text or " ".join(of_run.get(variant, ())) for text, variant in stated]
     readings = [
         _reading(row, {key: texts[index] for key, texts in labels.items()})
         for index, row in enumerate(rows.to_dict("records"))
@@ -171,6 +179,7 @@ def _reading(row: dict[Any, Any], labels: dict[str, str]) -> CurrentReading:
         core_v=core_v,
         memory=_MEMORIES[memory],
         cache_misses=_misses_per_cycle(labels["misses"], place),
+        modules=tuple(re.findall(r"[^\s,;+]+", labels["modules"].lower())),
     )
 
 

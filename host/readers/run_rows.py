@@ -10,6 +10,8 @@ import pandas as pd
 from ..columns import BOOT, IMAGE_DIGITS, MEAN_CURRENT, TARGET_FAILURES, Status, is_lifetime
 from ..errors import InputError
 from ..mcu import Mcu
+from ..mcu.left_on import NONE, PLATFORM
+from ..mcu.prices import module_of
 from ..mcu.repricing import price_ratios, same_active_currents, start_up_ratio
 from ..mcu.rest import Rest
 from ..options import option
@@ -63,7 +65,7 @@ def read_run_rows(folder: Path, given: Mapping[str, Mcu]) -> RunRows:
         raise NoWindows(folder)
     refuse_rounded(table, str(folder / MEASUREMENTS))
     for name in mcus.keys() & given.keys():
-        table = _repriced(table, mcus[name], given[name], folder)
+        table = _repriced(table, mcus[name], given[name], folder, modules_of_run(run))
         mcus[name] = given[name]
     if drift := read_drift(folder):
         table = table.assign(**{DRIFT: drift})
@@ -120,6 +122,24 @@ def rests_of_run(run: Run) -> dict[tuple[str, str], Rest]:
     }
 
 
+def modules_of_run(run: Run) -> dict[str, tuple[str, ...]]:
+    """What each variant has on in its windows, where the run says so and its chip's file knows of it."""
+    chips, found = chips_of_run(run), dict[str, tuple[str, ...]]()
+    try:
+        for name, image in (run.manifest.get("images") or {}).items():
+            if "workload" in image:
+                found[name] = (PLATFORM,)
+            elif "modules" in image and (mcu := chips.get(image["mcu"].casefold())):
+                found[name] = tuple(each for each in image["modules"] if module_of(each) in mcu.modules) or (
+                    NONE,
+                )
+    except DAMAGE:
+        raise InputError(
+            f"{run.folder / MANIFEST} is damaged. Sweep into the run again to mend it."
+        ) from None
+    return found
+
+
 def only_windows(table: pd.DataFrame) -> pd.DataFrame:
     """Drops the rows of mean currents. Where the firmware failed in one, so has its setting."""
     own = is_lifetime(table)
@@ -152,20 +172,24 @@ def simulated_on(table: pd.DataFrame, mcu: Mcu) -> pd.Series:
     return of_chip & (chips["source"] == "simulated") & (chips["status"] == Status.OK)
 
 
-def _repriced(table: pd.DataFrame, old: Mcu, new: Mcu, folder: Path) -> pd.DataFrame:
+def _repriced(
+    table: pd.DataFrame, old: Mcu, new: Mcu, folder: Path, modules: Mapping[str, tuple[str, ...]]
+) -> pd.DataFrame:
     """Scales each simulated window's energy to the new file. A file of limits alone changes none."""
     simulated = simulated_on(table, old).to_numpy()
     if not new.active or not old.active or same_active_currents(old, new) or not simulated.any():
         return table
     numbers, ratios = window_numbers(table), np.ones(len(table))
-    windows = pd.DataFrame(numbers).assign(boot=table["operation"].eq(BOOT).to_numpy())[simulated]
-    for _, own in windows.groupby(["supply_v", "frequency_hz", "level", "boot"]):
+    labels = {"boot": table["operation"].eq(BOOT).to_numpy(), "variant": table["variant"].to_numpy()}
+    windows = pd.DataFrame(numbers).assign(**labels)[simulated]
+    for _, own in windows.groupby(["supply_v", "frequency_hz", "level", *labels]):
         first = own.iloc[0]
         setting = (first["supply_v"], first["frequency_hz"], as_level(first["level"]))
         if first["boot"]:
             ratios[own.index] = start_up_ratio(old, new, *setting)
         else:
-            ratios[own.index] = price_ratios(old, new, *setting, own["current_a"].to_numpy())
+            on = modules.get(first["variant"], ())
+            ratios[own.index] = price_ratios(old, new, *setting, own["current_a"].to_numpy(), on)
     if np.isnan(ratios).any():
         raise InputError(
             f"{option('mcu')} cannot reprice {folder}: its windows did more than run code, such as sleep, "

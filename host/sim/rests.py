@@ -24,6 +24,26 @@ class _Total:
             self.counts.update(other.counts)
 
 
+def _key(span: Span) -> _Key:
+    # A loop that locks to a crystal passes through countless clocks.
+    return span.mode, float(f"{span.frequency_hz:.3g}"), span.core_level, span.states
+
+
+def _as_states(totals: dict[_Key, _Total]) -> tuple[RestState, ...]:
+    return tuple(
+        RestState(mode=mode, frequency_hz=clock_hz, core_level=level, states=on, **vars(total))
+        for (mode, clock_hz, level, on), total in totals.items()
+    )
+
+
+def totals_by_condition(spans: Iterable[Span]) -> tuple[RestState, ...]:
+    """Adds up all the spans, inside windows and out."""
+    totals: dict[_Key, _Total] = {}
+    for span in (span for span in spans if span.duration_s):
+        totals.setdefault(_key(span), _Total()).add(span)
+    return _as_states(totals)
+
+
 class RestCollector:
     """Leaves out start-up, which is all that comes before the first window."""
 
@@ -43,9 +63,7 @@ class RestCollector:
                     self._between.setdefault(key, _Total()).add(total)
                 self._since_last.clear()
             elif self._has_begun and span.duration_s:
-                # A loop that locks to a crystal passes through countless clocks.
-                key = span.mode, float(f"{span.frequency_hz:.3g}"), span.core_level, span.states
-                self._since_last.setdefault(key, _Total()).add(span)
+                self._since_last.setdefault(_key(span), _Total()).add(span)
 
     def forget_since_last(self) -> None:
         self._since_last.clear()
@@ -57,9 +75,6 @@ class RestCollector:
         return self._rest(self._since_last)
 
     def _rest(self, totals: dict[_Key, _Total]) -> Rest | None:
-        states = tuple(
-            RestState(mode=mode, frequency_hz=clock_hz, core_level=level, states=on, **vars(total))
-            for (mode, clock_hz, level, on), total in totals.items()
-        )
+        states = _as_states(totals)
         loads = tuple(load.name for load in self._loads if load.pin is None or load.state in self._states)
         return Rest(states=states, loads=loads) if states else None

@@ -96,7 +96,7 @@ def test_the_bound_replaces_the_data_sheets_only_where_readings_check_each_other
 
 
 def test_heat_does_not_put_the_data_sheet_back_in_place_of_a_sleep_that_was_read():
-    chip = corrected(CurrentReading("x", 3.0, None, 200e-6, "lpm3")).mcu
+    chip = corrected(CurrentReading("x", 3.0, None, 200e-6, "lpm3", modules=("none",))).mcu
     with pytest.raises(InputError, match="no sleep currents for 85 °C, only for 25"):
         at_temperature(chip, 85)
     assert corrected(reading(8, 1.4)).mcu.temperatures == F5438A.temperatures

@@ -20,6 +20,7 @@ from .korad import KoradSettings
 from .manual import ManualFlasherSettings, ManualSupplySettings
 from .mspdebug import MspdebugSettings
 from .ppk2 import Ppk2MeterSettings, Ppk2SupplySettings
+from .pyocd import PyocdSettings
 from .scpi_supplies import DIALECTS, ScpiSupplySettings
 
 __all__ = ["DRIVERS", "open_scope", "parse_instrument"]
@@ -41,6 +42,7 @@ DRIVERS: dict[str, dict[str, type[InstrumentSettings]]] = {
         "bootloader": BootloaderSettings,
         "mspdebug": MspdebugSettings,
         "avrdude": AvrdudeSettings,
+        "pyocd": PyocdSettings,
         "command": CommandFlasherSettings,
         "manual": ManualFlasherSettings,
     },
