@@ -19,8 +19,8 @@ from .left_on import modules_a
 from .lines import LEAST_FACTOR, BoardLines, SheetPoint
 from .next_reading import NextReading, all_corners, has_two_supplies, next_asleep, next_awake
 from .prices import module_of
-from .read_modules import with_modules_as_read
-from .readings import CheckedReading, CurrentReading, PricedReading, priced, refuse_all_modules, running_a
+from .read_modules import of_the_chip_itself, with_modules_as_read
+from .readings import CheckedReading, CurrentReading, PricedReading, priced, running_a
 
 METER_ACCURACY = 0.02
 """Assumed of a multimeter's current range. All readings share this error, so none left out shows it."""
@@ -72,31 +72,35 @@ def correct_mcu(
     # Simulations add the modules, so the tables are fitted to the rest.
     every = [_bare(mcu, reading) for reading in before]
     awake = [reading for reading in every if reading.mode == ACTIVE]
-    corrected, lines = _asleep_corrected(mcu, [reading for reading in every if reading.mode != ACTIVE])
+    telling = of_the_chip_itself(every)
+    corrected, lines = _asleep_corrected(mcu, [reading for reading in telling if reading.mode != ACTIVE])
     board: BoardLines | None = None
     left_out: dict[_Setting, float] = {}
     if awake:
         board, left_out = _fitted(mcu, awake)
         corrected = _awake_corrected(corrected, board, awake)
         lines = [*_lines_of(corrected, board), *lines]
-    checked = [_checked(corrected, reading, left_out) for reading in every]
-    _refuse_misfit(checked)
+    as_read = [
+        _as_read(_checked(corrected, bare, left_out), whole)
+        for bare, whole in zip(every, before, strict=True)
+    ]
+    _refuse_misfit(as_read)
+    checked = [_checked(corrected, reading, left_out) for reading in telling]
     allowances = (
         awake_allowances(mcu, board, [*left_out.values()], checked, accuracy, is_simulated) if board else []
     )
     wider = asleep_allowances(mcu, corrected, checked)
     kept = [each for each in corrected.allowances if each.mode not in (own.mode for own in wider)]
-    checked = [_as_read(bare, whole) for bare, whole in zip(checked, before, strict=True)]
     corrected = corrected.model_copy(update={"allowances": (*allowances, *kept, *wider)})
     modes = ", ".join(dict.fromkeys(reading.mode for reading in every))
     counted = f"{len(every):,} {'simulated ' * is_simulated}reading{'s' * (len(every) > 1)}"
     described = f"{counted} in {origin} ({modes})"
-    errors = [abs(each.left_out_error) for each in checked if each.left_out_error is not None]
+    errors = [abs(each.left_out_error) for each in as_read if each.left_out_error is not None]
     return Correction(
         mcu=with_origin(corrected, described),
         corrected_from=described,
         lines=lines,
-        readings=checked,
+        readings=as_read,
         left_out_error=max(errors, default=None),
         allowances=[
             {"mode": each.mode, "core_level": each.level, "factor": each.factor, "basis": each.basis}
@@ -112,7 +116,6 @@ def _bare(mcu: Mcu, reading: PricedReading) -> PricedReading:
     at = (reading.mode, reading.supply_v, reading.frequency_hz, reading.core_level)
     added_a = sum(modules_a(mcu, reading.modules, *at).values(), 0.0)
     reading = replace(reading, modules_a=added_a, typical_a=reading.typical_a - reading.modules_a + added_a)
-    refuse_all_modules(reading)
     return reading.without_modules()
 
 
@@ -124,7 +127,7 @@ def _as_read(bare: CheckedReading, whole: PricedReading) -> CheckedReading:
         current_a=whole.current_a,
         typical_a=whole.typical_a,
         corrected_a=bare.corrected_a + bare.modules_a,
-        residual=bare.residual * share,
+        residual=(bare.corrected_a + bare.modules_a) / whole.current_a - 1,
         left_out_error=bare.left_out_error and bare.left_out_error * share,
     )
 
@@ -240,7 +243,7 @@ def _checked(corrected: Mcu, reading: PricedReading, left_out: dict[_Setting, fl
         amps = corrected.sleep_current_a(
             reading.mode, supply_v, level, frequency_hz=clock_hz, states=reading.modules
         )
-    residual = amps / reading.current_a - 1
+    residual = amps / (reading.current_a or _LEAST_OFFSET_A) - 1
     return CheckedReading(**vars(reading), corrected_a=amps, residual=residual, left_out_error=error)
 
 
@@ -295,7 +298,7 @@ def _assumptions(
     if assumed := {module_of(name) for each in every if each.is_assumed for name in each.modules}:
         notes.append(
             f"The firmware is taken to have left on {', '.join(sorted(assumed))}. If yours differs, give it "
-            f"as {option('firmware')}, or add a column 'modules'. Either narrows the bounds."
+            f"with {option('firmware', 'IMAGE')}, or add a column 'modules'. Either narrows the bounds."
         )
     if memories:
         notes.append("It holds for the board, the temperature and the kind of code that were read.")

@@ -328,6 +328,7 @@ class Mcu(Settings):
         """The current of each of these counts, if it happened once in every cycle.
 
         A count that the file has no rows for is left out: its tables for each memory hold it already.
+        One with a module's name counts the cycles in which that draws.
         """
         rows = [table for table in self.active if table.count and table.level in (core_level, None)]
         baselines = [row for row in rows if row.is_baseline]
@@ -340,6 +341,8 @@ class Mcu(Settings):
                 currents[name] = self.active_current_a(
                     supply_v, frequency_hz, core_level, _CYCLE_COUNTS[name]
                 )
+            elif name in self.modules:
+                currents[name] = self.modules[name].current_a(supply_v, frequency_hz, core_level)
             elif own := [row for row in rows if row.count == name]:
                 by_supply = [
                     (volts, count_current_a([row for row in own if row.supply == volts], frequency_hz))

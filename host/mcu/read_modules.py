@@ -8,7 +8,7 @@ from .currents import ACTIVE
 from .description import Mcu
 from .left_on import modules_a
 from .prices import module_of
-from .readings import PricedReading
+from .readings import PricedReading, refuse_all_modules
 
 _BELIEVED = (0.2, 5.0)
 
@@ -36,3 +36,12 @@ def with_modules_as_read(mcu: Mcu, readings: Sequence[PricedReading]) -> Mcu:
             factor = min(left_a / (each.typical_a - each.modules_a + new_a), 1.0)
         factors |= dict.fromkeys(map(module_of, new), min(max(factor, _BELIEVED[0]), _BELIEVED[1]))
     return with_module_factors(mcu, factors)
+
+
+def of_the_chip_itself(bare: Sequence[PricedReading]) -> list[PricedReading]:
+    """Leaves out a sleep that was mostly modules, where its mode was also read without any."""
+    without = {each.mode for each in bare if not each.modules_a} - {ACTIVE}
+    telling = [each for each in bare if each.mode not in without or each.modules_a < each.current_a]
+    for each in telling:
+        refuse_all_modules(each)
+    return telling

@@ -133,17 +133,14 @@ def _with_modules(
     )
 
 
-def refuse_all_modules(reading: PricedReading) -> None:
-    """Refuses a reading that leaves the chip itself next to nothing."""
-    bare, least = (
-        reading.without_modules(),
-        (_BELIEVED_AWAKE if reading.mode == ACTIVE else _BELIEVED_ASLEEP)[0],
-    )
+def refuse_all_modules(bare: PricedReading) -> None:
+    """Refuses a reading that leaves the chip itself next to nothing, once its modules are taken off."""
+    least, _ = _BELIEVED_AWAKE if bare.mode == ACTIVE else _BELIEVED_ASLEEP
     if bare.current_a < least * bare.typical_a:
         raise InputError(
-            f"{reading.place}: {format_quantity(reading.current_a, 'A')} is too little with "
-            f"{', '.join(reading.modules)} on, which draw {format_quantity(reading.modules_a, 'A')}. "
-            f"Name what was on in a column 'modules', or give the image as {option('firmware')}."
+            f"{bare.place}: {format_quantity(bare.current_a + bare.modules_a, 'A')} is too little with "
+            f"{', '.join(bare.modules)} on, which draw {format_quantity(bare.modules_a, 'A')}. "
+            f"Name what was on in a column 'modules', or give the image with {option('firmware', 'IMAGE')}."
         )
 
 

@@ -1,5 +1,6 @@
 import json
 
+import pandas as pd
 import pytest
 
 import jouletune
@@ -123,3 +124,16 @@ def test_no_current_is_passed_over_in_silence(tmp_path):
     assert [each.current_a for each in jouletune.correct(path, CHIP).readings] == pytest.approx([4e-4, 3e-6])
     path.write_text("V,MHz,Active (mA),Sleep (uA)\n3,1,0.4,3\n", encoding="utf-8")
     assert "Not used: 'Sleep (uA)'" in jouletune.correct(path, CHIP).notes[0]
+
+
+@pytest.mark.parametrize(("name", "clock_hz"), [("atmega328p", 1e6)])
+def test_a_run_is_read_and_repriced_with_its_platforms_modules(quick_config, tmp_path, name, clock_hz):
+    run, out = tmp_path / "run", tmp_path / "board.toml"
+    jouletune.sweep(quick_config(options={"mcu": [name]}, supply="3.3 V", frequency=clock_hz, calls=20), run)
+    same = jouletune.correct(run, name)
+    assert same.lines[0].factor == pytest.approx(1, abs=0.005)
+    read_a = 2 * same.readings[0].current_a
+    read = pd.DataFrame({"supply_v": [3.3], "frequency_hz": clock_hz, "current_a": read_a})
+    jouletune.correct(read, name, out, modules="platform")
+    ratio = jouletune.solve(run, mcu=out).best.energy_j / jouletune.solve(run).best.energy_j
+    assert ratio == pytest.approx(2, rel=0.002)

@@ -7,6 +7,8 @@ from functools import partial
 import pytest
 
 from jouletune._simulator import ChipFault
+from jouletune.mcu import find_mcu
+from jouletune.mcu.prices import mix_currents_a
 
 KEY = 0xA500
 SIXTEEN_MHZ = f"mov #{KEY}, &CSCTL0 | mov #0x48, &CSCTL1 | mov #0, &CSCTL3"
@@ -52,6 +54,17 @@ def test_reads_hit_as_two_sets_of_two_lines_allow(fram, offsets, misses):
 def test_a_write_reaches_the_array_and_drops_its_line(fram):
     counts = from_ram(fram, "add #1, &FRAM")
     assert (counts["fram_writes"], counts["cache_misses"], counts["cache_hits"]) == (TURNS, 2 * TURNS, 0)
+
+
+@pytest.mark.parametrize(
+    ("writes", "cycles"),
+    [((0x4C0, 0x4C8), 4), ((0x4D4, 0x4D6, 0x4C8), 7), ((0x4D0, 0x4D2, 0x4E0, 0x4E2), 11)],
+)
+def test_a_product_draws_until_its_last_word_is_ready(fram, writes, cycles):
+    counts = from_ram(fram, " | ".join([*(f"mov r4, &{address}" for address in writes), *["nop"] * 8]))
+    assert counts["multiplier_busy"] == cycles * TURNS
+    currents_a = mix_currents_a(find_mcu("msp430fr5994"), 3.0, 8e6, None, {"multiplier_busy": 0.5})
+    assert currents_a == pytest.approx({"multiplier_busy": 0.5 * 8 * 28e-6})
 
 
 @pytest.mark.parametrize("wait_states", [1, 7])

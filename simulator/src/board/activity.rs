@@ -26,6 +26,8 @@ counters! {
     FramWrites = "fram_writes",
     /// Cycles in which the CPU waited for flash or FRAM. They are among those of its code's memory too.
     WaitCycles = "wait_states",
+    /// Cycles that an MSP430's multiplier took for its operations, beside the CPU's.
+    MultiplierBusy = "multiplier_busy",
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

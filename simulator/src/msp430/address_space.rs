@@ -194,6 +194,7 @@ impl AddressSpace {
         if self.device.multiplier.contains(&address) {
             let offset = address - self.device.multiplier.start;
             self.multiplier.write(offset, write, board.timeline.counts.cycles, &mut board.usage);
+            self.multiplier.count_into(&mut board.timeline.counts);
             return Ok(());
         }
         if board.recording {

@@ -6,6 +6,7 @@
 use super::REGISTERS;
 use super::peripherals::{Lanes, Write};
 use crate::board::Usage;
+use crate::board::activity::{Counter, Counts};
 
 pub const CELLS: usize = 10;
 
@@ -121,6 +122,8 @@ pub struct Multiplier {
     pub latencies: Latencies,
     /// When all is valid.
     pub done: u64,
+    /// The cycles of the operations that have started, until the timeline takes them.
+    pub uncounted: u64,
 }
 
 impl Multiplier {
@@ -162,6 +165,11 @@ impl Multiplier {
             carry: last & 1 << 16 != 0,
             spoiled: words.iter().rfold(0, |spoiled, word| spoiled << 1 | (word >> 31) as u8),
         };
+    }
+
+    #[inline(always)]
+    pub fn count_into(&mut self, counts: &mut Counts) {
+        counts.count(Counter::MultiplierBusy, std::mem::take(&mut self.uncounted));
     }
 
     /// Which result word lies at this offset.
@@ -364,6 +372,8 @@ impl Multiplier {
         usage
             .note(OP1_LOW | SETTINGS | part(OP1_HIGH, is_wide) | part(added, accumulates), RESULTS);
         self.sum = self.next_sum();
+        self.uncounted +=
+            u64::from(AFTER_LOW[usize::from(is_wide)][usize::from(self.op2_mode != 0)][3]);
         (self.started, self.latencies) =
             (cycle, if saturates { [latencies[SUMEXT]; 5] } else { latencies });
         self.done = cycle + u64::from(self.latencies[3]);

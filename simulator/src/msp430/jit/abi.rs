@@ -313,6 +313,7 @@ pub fn run(
         (frame.registers, frame.helpers.multiplier, frame.helpers.usage);
     registers[SR] |=
         FLAG_BITS.iter().zip(frame.flags).map(|(bit, flag)| bit * u32::from(flag)).sum::<u32>();
+    space.multiplier.count_into(&mut board.timeline.counts);
     let spent = budget - frame.budget;
     let counts = Counts::new(spent >> CYCLE_SHIFT, spent % (1 << CYCLE_SHIFT));
     board.timeline.counts.add(counts.with(Counter::RamCycles, frame.spent_in_ram >> CYCLE_SHIFT));

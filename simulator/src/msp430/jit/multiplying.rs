@@ -140,6 +140,13 @@ impl InLine<'_, '_> {
     /// Multiply RAX by RCX to a result of this size.
     fn multiply(&mut self, size: Size) {
         let asm = &mut self.emitter.asm;
+        let wide = usize::from(matches!(size, Size::Qword));
+        asm.alu(
+            Alu::Add,
+            Size::Qword,
+            state!(uncounted),
+            immediate(AFTER_LOW[wide][wide][3].into()),
+        );
         match size {
             Size::Qword => x64!(asm; imul rax, rcx),
             _ => x64!(asm; imul eax, ecx),
