@@ -59,6 +59,7 @@ DEEP_UA = {
 """Tables 45 to 49 at 1.8 and 3 V, without the RTC and with it on the LSI."""
 
 _SOURCES = Path(__file__).parent / "arm_programs"
+_LAYOUT = "SECTIONS { .text 0x08000000 : { *(.vectors) *(.text*) *(.rodata*) } /DISCARD/ : { *(.ARM.*) } }"
 _TASKS = {"all hits": 0, "caches off": 0, "no hits": 1, "SRAM1": 2, "sleep": 3}
 _DEEP_SLEEP = 4
 _DEEP_MODES = ("stop0", "stop1", "stop2", "standby", "shutdown")
@@ -84,7 +85,8 @@ def build(folder: Path) -> bytes:
     zig = find_zig()
     flags = ["--target=thumbv7em-none-eabi", "-Os", "-ffreestanding", f"-I{zig.parent / 'lib' / 'include'}"]
     subprocess.run([zig, "clang", *flags, "-c", _SOURCES / "currents.c"], cwd=folder, check=True)
-    link = ["-T", _SOURCES / "link.ld", "--gc-sections", "--oformat=binary", "currents.o"]
+    (folder / "link.ld").write_text(_LAYOUT, encoding="utf-8")
+    link = ["-T", "link.ld", "-e", "start", "--oformat=binary", "currents.o"]
     subprocess.run([zig, "ld.lld", *link, "-o", "flash"], cwd=folder, check=True)
     return (folder / "flash").read_bytes()
 
