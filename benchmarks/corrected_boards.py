@@ -15,6 +15,7 @@ import tomli_w
 import jouletune
 from jouletune.mcu import Mcu, find_mcu
 from jouletune.mcu.allowance import active_allowance
+from jouletune.mcu.readings import CurrentReading, priced
 from jouletune.measure.config import load_config
 from jouletune.measure.plan import make_plan
 from jouletune.measure.station import Station
@@ -101,7 +102,10 @@ def westphal_errors() -> pd.Series:
     """Corrects from the lowest, middle and highest clock at 1.2 V, and predicts the rest."""
     corrected = jouletune.correct(WESTPHAL.iloc[[0, 2, 4]], "stm32l476").mcu
     others = WESTPHAL.iloc[[1, 3, 5]]
-    predicted = [corrected.active_current_a(*row[:3]) for row in others.itertuples(index=False)]
+    predicted = [
+        priced(corrected, CurrentReading("", supply_v, clock_hz, read_a, core_level=level)).typical_a
+        for supply_v, clock_hz, level, read_a in others.itertuples(index=False)
+    ]
     return predicted / others["current_a"] - 1
 
 
@@ -117,6 +121,7 @@ def main(boards: int) -> None:
                 f"{rows.allowance.median():.2f}; bounds held for {rows.held.mean():.1%} of fresh readings"
             )
     print(jouletune.correct(MANE, CHIP), jouletune.correct(WESTPHAL, "stm32l476"), sep="\n\n")
+    print(jouletune.correct(WESTPHAL.iloc[[0, 2, 4]], "stm32l476").lines)
     print(WESTPHAL.assign(error=westphal_errors()).dropna())
 
 

@@ -18,8 +18,18 @@
     }
 #define FOUR_TIMES(code) code code code code
 
-enum task { SMALL_LOOP, LARGE_LOOP, LOOP_IN_RAM, SLEEP, DEEP_SLEEP };
-enum { MSI = 0, HSE = 2, PLL = 3 };
+enum task {
+    SMALL_LOOP,
+    LARGE_LOOP,
+    LOOP_IN_RAM,
+    SLEEP,
+    DEEP_SLEEP
+};
+enum {
+    MSI = 0,
+    HSE = 2,
+    PLL = 3
+};
 
 /* The script puts this into flash. */
 struct condition {
@@ -99,5 +109,5 @@ void start(void) {
     }
 }
 
-__attribute__((used, section(".vectors"))) static void (*const vectors[])(void) = {
-    (void (*)(void))0x20010000, start};
+__attribute__((used, section(".vectors"))) static void (*const vectors[])(void) = {(void (*)(void))0x20010000,
+                                                                                   start};

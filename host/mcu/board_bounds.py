@@ -8,7 +8,6 @@ import numpy as np
 from .allowance import other_chips_allowance, sleep_allowance
 from .currents import ACTIVE, BoardAllowance
 from .description import Mcu
-from .left_on import modules_a
 from .lines import CONFIDENCE, BoardLines
 from .next_reading import all_corners, has_two_supplies
 from .readings import CheckedReading
@@ -29,7 +28,7 @@ def awake_allowances(
     """
     awake = [reading for reading in checked if reading.mode == ACTIVE]
     highest = max(reading.current_a / reading.corrected_a for reading in awake)
-    doubt = max(_if_modules_were_off(mcu, reading) for reading in awake)
+    doubt = max(_if_modules_were_off(reading) for reading in awake)
     points = board.pooled.points
     left_out_a = np.array(left_out) * [each.typical_a for each in points] if left_out else None
     can_narrow = left_out and not is_simulated and (mcu.regulated or has_two_supplies(awake))
@@ -57,7 +56,7 @@ def asleep_allowances(mcu: Mcu, corrected: Mcu, checked: Sequence[CheckedReading
     allowances = []
     for mode in mcu.sleep_modes:
         if own := [reading for reading in checked if reading.mode == mode]:
-            ratios = [each.current_a / each.corrected_a * _if_modules_were_off(mcu, each) for each in own]
+            ratios = [each.current_a / each.corrected_a * _if_modules_were_off(each) for each in own]
             excess_a = max(reading.current_a - reading.typical_a for reading in own)
             for volts, level in ends:
                 before_a, after_a = (
@@ -73,13 +72,9 @@ def asleep_allowances(mcu: Mcu, corrected: Mcu, checked: Sequence[CheckedReading
     return allowances
 
 
-def _if_modules_were_off(mcu: Mcu, reading: CheckedReading) -> float:
+def _if_modules_were_off(reading: CheckedReading) -> float:
     """How much more the chip itself drew, if the firmware had stopped what was only assumed to be on."""
-    if not reading.is_assumed:
-        return 1.0
-    doubted = [name for name in reading.modules if name in mcu.on_after_reset]
-    at = (reading.mode, reading.supply_v, reading.frequency_hz, reading.core_level)
-    return 1 + sum(modules_a(mcu, doubted, *at).values()) / reading.current_a
+    return 1 + reading.modules_a / reading.current_a if reading.is_assumed else 1.0
 
 
 def _rounded_up(factor: float) -> float:
