@@ -4,10 +4,10 @@
 
 /* A function in a section of its own, so that the linker can drop it or move it to RAM. */
 .macro function name, binding=global
-    .section .text.\name,"ax",@progbits
+    .section .text.\name,"ax",%progbits
     .balign 2
     .\binding \name
-    .type \name,@function
+    .type \name,%function
 \name:
 .endm
 

@@ -17,6 +17,24 @@ static bool NAMED(is_nan)(BITS x) {
     return (x & ~SIGN) > INFINITE;
 }
 
+#ifdef __ARM_FEATURE_CLZ /* such a core also shifts by any count at once */
+static BITS NAMED(shift_out)(BITS significand, int count) {
+    if (count <= 0 || count >= WIDTH) {
+        return count <= 0 ? significand : significand != 0;
+    }
+    BITS kept = significand >> count;
+    return kept | (kept << count != significand);
+}
+
+static BITS NAMED(normalise)(BITS significand, int *exponent) {
+    if (!significand || significand >= LEAD) {
+        return significand;
+    }
+    int count = (WIDTH == 32 ? __builtin_clz((uint32_t)significand) : __builtin_clzll(significand)) - 1;
+    *exponent -= count;
+    return significand << count;
+}
+#else
 static BITS NAMED(shift_out)(BITS significand, int count) {
     for (; count > 0 && significand > 1; count--) {
         significand = significand >> 1 | (significand & 1);
@@ -30,6 +48,7 @@ static BITS NAMED(normalise)(BITS significand, int *exponent) {
     }
     return significand;
 }
+#endif
 
 static BITS NAMED(unpack)(BITS x, int *exponent) {
     int stored = (int)(x >> FRACTION_BITS) & TOP_EXPONENT;

@@ -3,8 +3,10 @@
 #include <stdlib.h>
 
 #define MALLOC_OVERHEAD (4 * sizeof(size_t)) /* a block's size, and its alignment */
+#define ALIGNMENT (__BIGGEST_ALIGNMENT__ > 2 ? __BIGGEST_ALIGNMENT__ : 2)
 
-static char heap[JOULETUNE_HEAP_BYTES + MALLOC_OVERHEAD] __attribute__((section(".noinit"), aligned(2)));
+static char heap[JOULETUNE_HEAP_BYTES + MALLOC_OVERHEAD]
+    __attribute__((section(".noinit"), aligned(ALIGNMENT)));
 static size_t used;
 
 void *sbrk(ptrdiff_t more) {

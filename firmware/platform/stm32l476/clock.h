@@ -1,0 +1,15 @@
+/* The system clock and the regulator. clock.c also has hal_set_clock. */
+#ifndef CLOCK_H
+#define CLOCK_H
+
+#include <stdint.h>
+
+/* 0 is low-power run, 1 is range 2 and 2 is range 1. */
+uint8_t core_level_now(void);
+
+void start_hsi16(void);
+
+/* Leaves it on if the system clock is made from it. */
+void release_hsi16(void);
+
+#endif
