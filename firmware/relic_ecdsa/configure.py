@@ -11,9 +11,6 @@ SWITCHED_ON = ["STRIP", "QUIET", "FP_PMERS", "EP_MIXED", "EP_PRECO"]
 MODULES = ["BN", "FP", "EP", "EC", "MD", "CP"]
 
 SETTINGS: dict[str, object] = {
-    "WSIZE": 16,
-    "ALIGN": 2,
-    "ARCH": "MSP",
     "ARITH": "EASY",
     "ALLOC": "AUTO",
     "RAND": "CALL",
@@ -64,9 +61,13 @@ def generate(options: Mapping[str, Any], template: Path, relic_sources: Path) ->
     curve = read_curve(options, relic_sources)
     if options["mcu"] == "msp430f5438a":  # on another chip, the simulator reports the stack's overflow
         check_comb_fits(curve, options["depth"])
+    digit_bits = options.get("digit_bits", 16)
     chosen = {
+        "WSIZE": digit_bits,
+        "ALIGN": digit_bits // 8,
+        "ARCH": "ARM" if digit_bits == 32 else "MSP",
         "FP_PRIME": curve.bits,
-        "BN_PRECI": -(-curve.order.bit_length() // 16) * 16,
+        "BN_PRECI": -(-curve.order.bit_length() // digit_bits) * digit_bits,
         "FP_ADD": "BASIC" if options["arithmetic"] == "relic" else "INTEG",  # BASIC as in its MSP430 presets
         "FP_RDC": "QUICK" if curve.is_sparse else "MONTY",
         "EP_WIDTH": options["width"],

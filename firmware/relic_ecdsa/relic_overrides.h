@@ -56,6 +56,7 @@ uint32_t divide_32_by_16(uint32_t dividend, uint16_t divisor);
 #pragma weak fp_rdcs_low
 #endif
 
+#if WSIZE == 16
 /* A union, because GCC calls a loop for a shift by 16. */
 union two_digits {
     uint32_t both;
@@ -72,5 +73,6 @@ union two_digits {
 /* RELIC's own macro multiplies twice, once for each half and each time as 32 x 32 bits. */
 #undef RLC_MUL_DIG
 #define RLC_MUL_DIG(H, L, A, B) SPLIT_DIGITS(H, L, multiply_16x16(A, B))
+#endif
 
 #endif

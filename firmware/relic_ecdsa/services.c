@@ -41,6 +41,11 @@ void rand_init(void) {}
 
 void arch_init(void) {}
 
+#if WSIZE == 32
+int util_bits_dig(dig_t digit) {
+    return digit ? 32 - __builtin_clz(digit) : 0;
+}
+#else
 /* RELIC 0.6.0's own count is wrong for 16-bit digits. */
 int util_bits_dig(dig_t digit) {
     int bits = digit > 0xFF ? 8 : 0;
@@ -49,6 +54,7 @@ int util_bits_dig(dig_t digit) {
     }
     return bits;
 }
+#endif
 
 /* The characters of a number in any base up to 62, for reading the curve's constants. */
 char util_conv_char(dig_t value) {

@@ -8,6 +8,7 @@
 #define CORE_VECTORS 16
 
     .section .vectors,"a",%progbits
+    .balign 4
     .word __stack_top
     .word _start
 .rept CORE_VECTORS - 2 + INTERRUPT_COUNT
@@ -32,7 +33,7 @@ function _start
     bne 1f
     movs r5, #1
     raise_trigger
-1:  str r5, [r4, #rebooted - reboot_key]
+1:  str r5, [r4, #4] /* rebooted */
     drive_trigger
 
 #ifdef __ARM_FP

@@ -16,7 +16,7 @@
 #define MSIRANGE_IS(range) ((uint32_t)(range) << 4)
 #define PLLON (1u << 24)
 #define PLLRDY (1u << 25)
-#define PLL_FROM_HSI16 2u
+#define PLL_FROM_MSI 1u
 #define PLLREN (1u << 24)
 #define PWREN (1u << 28)
 #define VOS_IS(range) ((uint32_t)(range) << 9)
@@ -28,10 +28,15 @@
 #define RESET_MSI_RANGE 6
 #define MOST_WAIT_STATES 4
 #define HSI16_KHZ 16000u
-#define LOCK_POLLS 2000 /* over 2 ms at 4 MHz; the PLL takes at most 40 us */
+#define LOCK_POLLS 2000 /* over 500 us at 16 MHz; the PLL takes at most 40 us */
 
 /* The MCU file's `clock.sent`. Each is the value of the field of that name. */
-enum { SW, MSIRANGE, PLLM, PLLN, PLLR, LATENCY };
+enum { SW, MSIRANGE, LATENCY };
+
+/* The setting matters only to the PLL, which takes the MSI undivided. */
+#define PLLN(setting) ((setting) & 0xFFu)
+#define PLLR(setting) ((uint32_t)(setting) >> 8)
+
 enum source { MSI = 0, HSI16 = 1, PLL = 3 };
 enum level { LOW_POWER_RUN, RANGE_2, RANGE_1 };
 
@@ -51,26 +56,28 @@ uint8_t core_level_now(void) {
 }
 
 /* 0 if the PLL's input or its oscillator would be out of range. */
-static uint32_t pll_khz(uint8_t wanted_level) {
-    uint32_t m = clock_registers[PLLM] + 1u, n = clock_registers[PLLN], r = 2 * (clock_registers[PLLR] + 1u);
-    if (m > 4 || n < 8 || n > 86 || r > 8) {
+static uint32_t pll_khz(uint8_t wanted_level, uint16_t setting, uint32_t input_khz) {
+    uint32_t n = PLLN(setting), r = 2 * (PLLR(setting) + 1), vco_khz = input_khz * n;
+    if (input_khz < 4000 || input_khz > 16000 || n < 8 || n > 86 || r > 8) {
         return 0;
     }
-    uint32_t vco_khz = HSI16_KHZ * n / m;
     return vco_khz >= 64000 && vco_khz <= (wanted_level == RANGE_1 ? 344000 : 128000) ? vco_khz / r : 0;
 }
 
-static bool is_legal(uint8_t wanted_level) {
+static bool is_legal(uint8_t wanted_level, uint16_t setting) {
+    if (wanted_level > RANGE_1 || clock_registers[LATENCY] > MOST_WAIT_STATES ||
+        clock_registers[MSIRANGE] >= sizeof msi_khz / sizeof *msi_khz) {
+        return false;
+    }
     uint32_t khz = 0;
-    if (clock_registers[SW] == MSI && clock_registers[MSIRANGE] < sizeof msi_khz / sizeof *msi_khz) {
+    if (clock_registers[SW] == MSI) {
         khz = msi_khz[clock_registers[MSIRANGE]];
     } else if (clock_registers[SW] == HSI16) {
         khz = HSI16_KHZ;
     } else if (clock_registers[SW] == PLL) {
-        khz = pll_khz(wanted_level);
+        khz = pll_khz(wanted_level, setting, msi_khz[clock_registers[MSIRANGE]]);
     }
-    return khz && wanted_level <= RANGE_1 && clock_registers[LATENCY] <= MOST_WAIT_STATES &&
-           khz <= 1000u * limit_mhz[wanted_level][clock_registers[LATENCY]];
+    return khz && khz <= 1000u * limit_mhz[wanted_level][clock_registers[LATENCY]];
 }
 
 static void set_wait_states(uint32_t count) {
@@ -89,16 +96,12 @@ static void switch_to(enum source source) {
     }
 }
 
-static void await_msi(void) {
-    while (!(RCC_CR & MSIRDY)) {
-    }
-}
-
-/* The range may change only while the MSI is off or ready. */
+/* The range may change only while the MSI is off or ready, as this leaves it. */
 static void run_msi(uint32_t range) {
     RCC_CR = (RCC_CR & ~MSIRANGE_IS(15)) | MSIRANGE_IS(range) | MSIRGSEL;
     RCC_CR |= MSION;
-    await_msi();
+    while (!(RCC_CR & MSIRDY)) {
+    }
 }
 
 void start_hsi16(void) {
@@ -108,7 +111,7 @@ void start_hsi16(void) {
 }
 
 void release_hsi16(void) {
-    if (source_now() == MSI) {
+    if (source_now() != HSI16) {
         RCC_CR &= ~HSION;
     }
 }
@@ -119,9 +122,8 @@ static void stop_pll(void) {
     }
 }
 
-static bool start_pll(void) {
-    RCC_PLLCFGR = PLL_FROM_HSI16 | clock_registers[PLLM] << 4 | clock_registers[PLLN] << 8 |
-                  clock_registers[PLLR] << 25;
+static bool start_pll(uint16_t setting) {
+    RCC_PLLCFGR = PLL_FROM_MSI | PLLN(setting) << 8 | PLLR(setting) << 25;
     RCC_CR |= PLLON;
     RCC_PLLCFGR |= PLLREN;
     for (int poll = 0; poll < LOCK_POLLS; poll++) {
@@ -138,9 +140,12 @@ static void return_to_reset_clock(void) {
     while (PWR_SR2 & REGLPF) {
     }
     set_wait_states(MOST_WAIT_STATES);
+    if (source_now() == PLL) { /* its input may not change under it */
+        switch_to(MSI);
+        stop_pll();
+    }
     run_msi(RESET_MSI_RANGE);
     switch_to(MSI);
-    stop_pll();
 }
 
 static void set_range(uint8_t wanted_level) {
@@ -150,17 +155,20 @@ static void set_range(uint8_t wanted_level) {
     level = wanted_level == RANGE_1 ? RANGE_1 : RANGE_2;
 }
 
-static enum status leave_reset_clock(uint8_t wanted_level) {
-    enum source source = clock_registers[SW];
-    if (source == MSI) {
-        run_msi(clock_registers[MSIRANGE]);
-    } else {
+static enum status leave_reset_clock(uint8_t wanted_level, uint16_t setting) {
+    if (clock_registers[SW] == HSI16) {
         start_hsi16();
-        if (source == PLL && !start_pll()) {
+        switch_to(HSI16);
+        RCC_CR &= ~MSION;
+    } else {
+        run_msi(clock_registers[MSIRANGE]);
+    }
+    if (clock_registers[SW] == PLL) {
+        if (!start_pll(setting)) {
+            run_msi(RESET_MSI_RANGE);
             return STATUS_CLOCK_NOT_LOCKED;
         }
-        switch_to(source);
-        RCC_CR &= ~MSION;
+        switch_to(PLL);
     }
     set_wait_states(clock_registers[LATENCY]);
     if (wanted_level == LOW_POWER_RUN) {
@@ -170,17 +178,15 @@ static enum status leave_reset_clock(uint8_t wanted_level) {
     return STATUS_OK;
 }
 
-/* The registers say it all, so the setting is not needed. */
 enum status hal_set_clock(uint8_t core_level, uint16_t setting) {
-    (void)setting;
-    if (!is_legal(core_level)) {
+    if (!is_legal(core_level, setting)) {
         return STATUS_BAD_ARGUMENT;
     }
     uint32_t gates = RCC_APB1ENR1;
     open_gates(&RCC_APB1ENR1, PWREN);
     return_to_reset_clock();
     set_range(core_level);
-    enum status status = leave_reset_clock(core_level);
+    enum status status = leave_reset_clock(core_level, setting);
     RCC_APB1ENR1 = gates;
     return status;
 }

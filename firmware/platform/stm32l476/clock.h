@@ -9,7 +9,7 @@ uint8_t core_level_now(void);
 
 void start_hsi16(void);
 
-/* Leaves it on if the system clock is made from it. */
+/* Leaves it on if the system clock is the HSI16. */
 void release_hsi16(void);
 
 #endif
