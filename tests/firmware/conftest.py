@@ -4,10 +4,11 @@ import pytest
 
 from jouletune import InputError
 from jouletune._simulator import Chip
+from jouletune.mcu import find_mcu
 from jouletune.protocol.frames import END, Frame, FrameDecoder
 from jouletune.toolchain import build_image, find_variant
 
-SET_CLOCK, SEED, RUN, READ = 2, 3, 4, 5
+SET_CLOCK, SEED, RUN, READ, CLOCK_REGISTER = 2, 3, 4, 5, 7
 
 
 class Board:
@@ -19,7 +20,7 @@ class Board:
             self.image = build_image(self.variant, settings)
         except InputError as error:
             if "not on PATH" in str(error):
-                pytest.skip("msp430-elf-gcc is not installed")
+                pytest.skip(f"{str(error).split()[0]} is not installed")
             raise
         self.chip = Chip(
             self.variant.mcu,
@@ -51,8 +52,17 @@ class Board:
     def set_clock(self, level, multiplier):
         return self.ask(SET_CLOCK, struct.pack("<BH", level, multiplier))
 
+    def send_clock_registers(self, values):
+        for index, value in enumerate(values):
+            assert self.ask(CLOCK_REGISTER, struct.pack("<BH", index, value)).kind == 0
+
     def ready(self, seed=bytes(16), setting=244):
-        assert self.set_clock(0, setting).kind == 0
+        mcu, level = find_mcu(self.variant.mcu), 0
+        if mcu.clock.sent:
+            chosen = mcu.setting(3.0, 8e6)
+            level, setting = chosen.core_level, chosen.clock_setting
+            self.send_clock_registers(chosen.sent)
+        assert self.set_clock(level, setting).kind == 0
         assert self.ask(SEED, seed).kind == 0
         return self
 

@@ -8,7 +8,12 @@ import pytest
 
 WORKLOADS = Path(__file__).parent / "workloads"
 RUN, FAILED = 4, 6
-WHOLE = ["atmega128:part=all", "atmega128:part=all:compiler=gcc", "msp430f5438a:part=all:compiler=gcc"]
+WHOLE = [
+    "atmega128:part=all",
+    "atmega128:part=all:compiler=gcc",
+    "msp430f5438a:part=all:compiler=gcc",
+    "msp430f5438a:part=all:mcu=stm32l476",
+]
 TEXT, MATHEMATICS = [*WHOLE, "msp430f5438a"], [*WHOLE, "msp430f5438a:part=mathematics"]
 
 
@@ -69,7 +74,13 @@ def test_a_job_that_stops_fails_and_the_next_is_served(board, how):
 
 
 @pytest.mark.parametrize(
-    "build", ["msp430f5438a", "atmega128:optimise=Oz", "atmega128:compiler=gcc:optimise=Oz"]
+    "build",
+    [
+        "msp430f5438a",
+        "atmega128:optimise=Oz",
+        "atmega128:compiler=gcc:optimise=Oz",
+        "atmega128:mcu=stm32l476:optimise=Oz",
+    ],
 )
 def test_cpp(start, build):
     board = start("cpp", f"cpp-{build}")

@@ -9,7 +9,12 @@ import numpy as np
 import pytest
 
 ARITHMETIC = Path(__file__).parent / "workloads" / "arithmetic"
-BUILDS = ["", ":multiplier=software:optimise=Os", ":compiler=gcc:multiplier=software"]
+BUILDS = [
+    "",
+    ":multiplier=software:optimise=Os",
+    ":compiler=gcc:multiplier=software",
+    ":mcu=stm32l476:optimise=Oz",
+]
 
 
 @pytest.fixture(scope="module", params=BUILDS)
