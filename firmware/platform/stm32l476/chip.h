@@ -28,8 +28,10 @@
 
 #if !TRIGGER || (TRIGGER == PORT_C && TRIGGER_BIT > 12) || (TRIGGER == PORT_D && TRIGGER_BIT != 2)
 #error "The trigger must be a pin of port A or B, one of PC0 to PC12, or PD2."
-#elif TRIGGER == PORT_A && (TRIGGER_BIT == 2 || TRIGGER_BIT == 3 || TRIGGER_BIT == 13 || TRIGGER_BIT == 14)
-#error "PA2 and PA3 are the UART, and PA13 and PA14 the debugger's. Choose another trigger."
+#elif TRIGGER == PORT_A && (TRIGGER_BIT == 2 || TRIGGER_BIT == 3)
+#error "PA2 and PA3 are the UART. Choose another trigger."
+#elif (TRIGGER == PORT_A && TRIGGER_BIT > 12) || (TRIGGER == PORT_B && (TRIGGER_BIT == 3 || TRIGGER_BIT == 4))
+#error "PA13 to PA15, PB3 and PB4 are the debugger's after a reset. Choose another trigger."
 #endif
 
 #ifndef __ASSEMBLER__

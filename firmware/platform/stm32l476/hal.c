@@ -40,11 +40,9 @@ enum pull { NO_PULL = 0, PULL_UP = 1 };
 static uint8_t reset_cause;
 
 static void set_pin(int port, int pin, enum mode mode, enum pull pull) {
-    if (port != TRIGGER || pin != TRIGGER_BIT) {
-        uint32_t others = ~(3u << 2 * pin);
-        PORT(port, PORT_PUPDR) = (PORT(port, PORT_PUPDR) & others) | (uint32_t)pull << 2 * pin;
-        PORT(port, PORT_MODER) = (PORT(port, PORT_MODER) & others) | (uint32_t)mode << 2 * pin;
-    }
+    uint32_t others = ~(3u << 2 * pin);
+    PORT(port, PORT_PUPDR) = (PORT(port, PORT_PUPDR) & others) | (uint32_t)pull << 2 * pin;
+    PORT(port, PORT_MODER) = (PORT(port, PORT_MODER) & others) | (uint32_t)mode << 2 * pin;
 }
 
 /* Reset leaves all pins analog, which draws least, but JTAG's five. Two of those serve the ST-LINK.

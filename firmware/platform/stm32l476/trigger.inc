@@ -25,15 +25,12 @@
     move_trigger PORT_BRR
 .endm
 
-/* Makes the pin an output, with no pull. */
+/* Makes the pin an output. */
 .macro drive_trigger
     open_trigger_port
     ldr r3, [r2, #PORT_MODER]
-    bic r3, #3 << 2 * TRIGGER_BIT
-    orr r3, #1 << 2 * TRIGGER_BIT
+    bic r3, #3 << (2 * TRIGGER_BIT)
+    orr r3, #1 << (2 * TRIGGER_BIT)
     str r3, [r2, #PORT_MODER]
-    ldr r3, [r2, #PORT_PUPDR]
-    bic r3, #3 << 2 * TRIGGER_BIT
-    str r3, [r2, #PORT_PUPDR]
     str r1, [r0]
 .endm

@@ -13,7 +13,7 @@ from jouletune.toolchain import ToolchainSettings, build_image, find_variant
 
 MCU = find_mcu("stm32l476")
 CHAIN = "xtea-chain-ram:mcu=stm32l476"
-BAD_ARGUMENT = 2
+RUN, BAD_ARGUMENT = 4, 2
 FIELDS = {  # the address, the lowest bit and the width, from ST's header
     "SW": (0x40021008, 2, 2),
     "MSIRANGE": (0x40021000, 4, 4),
@@ -54,7 +54,7 @@ def test_every_clock_is_made_with_the_registers_that_answers_give(run_from):
             longest = max(window, key=lambda span: span.cycles)
             assert (longest.frequency_hz, longest.core_level) == (setting.frequency_hz, setting.core_level)
             assert (longest.counts["ram_cycles"] > 0.99 * longest.cycles) == (run_from == "ram")
-            assert {state.partition("@")[0] for state in longest.states} <= {"msi", "pll"}
+            assert {state.partition("@")[0] for state in longest.states} <= {"flash", "msi", "pll"}
             assert {name: field(session.chip, name) for name in setting.registers} == setting.registers
             cycles.setdefault(setting.registers["LATENCY"], set()).add(sum(span.cycles for span in window))
         for setting in settings[0], settings[-1]:
@@ -68,12 +68,11 @@ def test_every_clock_is_made_with_the_registers_that_answers_give(run_from):
 
 def test_the_hsi16_can_be_the_clock(power_up):
     board = power_up(CHAIN).ready()
-    on_msi = board.run("chain", bytes(8))
     board.send_clock_registers([1, 6, 0])
     assert board.set_clock(2, 0).kind == 0
-    assert board.run("chain", bytes(8)) == on_msi
+    assert board.ask(RUN, struct.pack("<BH", 0, 1) + bytes(8)).kind == 0
     longest = max(board.window, key=lambda span: span.cycles)
-    assert (longest.frequency_hz, list(longest.states)) == (16e6, ["hsi16"])
+    assert (longest.frequency_hz, set(longest.states)) == (16e6, {"flash", "hsi16"})
 
 
 def test_a_clock_beyond_the_data_sheet_is_refused(power_up):
@@ -93,11 +92,11 @@ def test_a_clock_beyond_the_data_sheet_is_refused(power_up):
 
 
 def test_the_trigger_is_any_free_pin(power_up):
-    for pin in "PB4", "PC12":
+    for pin in "PB15", "PC0":
         board = power_up(CHAIN, settings=ToolchainSettings(trigger=pin)).ready()
         board.run("chain", bytes(8))
         assert board.cycles > 64 * 32 * 10 and not board.spans[-1].trigger
-    for pin in "PA2", "PA13", "PC13", "P4.0":
+    for pin in "PA2", "PA13", "PB4", "PC13", "P4.0":
         with pytest.raises(InputError, match=r"trigger"):
             build_image(find_variant(CHAIN), ToolchainSettings(trigger=pin))
 
