@@ -4,6 +4,8 @@
 
 #define AIRCR_ADDRESS 0xE000ED0C
 #define REQUEST_RESET 0x05FA0004
+#define SCR_ADDRESS 0xE000ED10
+#define SLEEPDEEP 0x04
 #define CPACR_ADDRESS 0xE000ED88
 #define FPU_ALLOWED 0x00F00000
 
@@ -23,6 +25,12 @@ static inline void forget_interrupt(unsigned number) {
 
 static inline void sleep_until_interrupt(void) {
     __asm__ volatile("dsb\n wfi" ::: "memory");
+}
+
+static inline void sleep_deeply_until_interrupt(void) {
+    REGISTER32(SCR_ADDRESS) = SLEEPDEEP;
+    sleep_until_interrupt();
+    REGISTER32(SCR_ADDRESS) = 0;
 }
 
 /* Raises the trigger, calls `work` `calls` times, and drops the trigger. */

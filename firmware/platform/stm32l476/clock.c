@@ -19,6 +19,8 @@
 #define PLL_FROM_MSI 1u
 #define PLLREN (1u << 24)
 #define PWREN (1u << 28)
+#define LPMS_BITS 7u
+#define STOP_1 1u
 #define VOS_IS(range) ((uint32_t)(range) << 9)
 #define LPR (1u << 14)
 #define REGLPF (1u << 9)
@@ -31,14 +33,26 @@
 #define LOCK_POLLS 2000 /* over 500 us at 16 MHz; the PLL takes at most 40 us */
 
 /* The MCU file's `clock.sent`. Each is the value of the field of that name. */
-enum { SW, MSIRANGE, LATENCY };
+enum {
+    SW,
+    MSIRANGE,
+    LATENCY
+};
 
 /* The setting matters only to the PLL, which takes the MSI undivided. */
 #define PLLN(setting) ((setting) & 0xFFu)
 #define PLLR(setting) ((uint32_t)(setting) >> 8)
 
-enum source { MSI = 0, HSI16 = 1, PLL = 3 };
-enum level { LOW_POWER_RUN, RANGE_2, RANGE_1 };
+enum source {
+    MSI = 0,
+    HSI16 = 1,
+    PLL = 3
+};
+enum level {
+    LOW_POWER_RUN,
+    RANGE_2,
+    RANGE_1
+};
 
 static const uint16_t msi_khz[] = {100, 200, 400, 800, 1000, 2000, 4000, 8000, 16000, 24000, 32000, 48000};
 
@@ -88,6 +102,16 @@ static void set_wait_states(uint32_t count) {
 
 static enum source source_now(void) {
     return RCC_CFGR >> 2 & 3;
+}
+
+bool runs_on_msi(void) {
+    return source_now() == MSI;
+}
+
+void choose_stop_mode(void) {
+    open_gates(&RCC_APB1ENR1, PWREN);
+    PWR_CR1 = (PWR_CR1 & ~LPMS_BITS) | STOP_1;
+    RCC_APB1ENR1 &= ~PWREN;
 }
 
 static void switch_to(enum source source) {

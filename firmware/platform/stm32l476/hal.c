@@ -22,6 +22,7 @@
 #define USART2_FROM_HSI16 (2u << 2)
 #define USART2_INTERRUPT 38
 #define BOTH_DIRECTIONS 0x0Du /* UE, RE and TE */
+#define UESM (1u << 1)
 #define OVRDIS (1u << 12)
 #define RECEIVED (1u << 5)      /* its flag in ISR, and its interrupt in CR1 */
 #define ALL_SENT (1u << 6)      /* likewise */
@@ -34,10 +35,17 @@
 #define UART_RX_PIN 3
 #define USART2_FUNCTION 7u
 
-enum mode { ALTERNATE = 2, ANALOG = 3 };
-enum pull { NO_PULL = 0, PULL_UP = 1 };
+enum mode {
+    ALTERNATE = 2,
+    ANALOG = 3
+};
+enum pull {
+    NO_PULL = 0,
+    PULL_UP = 1
+};
 
 static uint8_t reset_cause;
+static bool has_spoken; /* since the last byte came, so that the wait for the next may be long */
 
 static void set_pin(int port, int pin, enum mode mode, enum pull pull) {
     uint32_t others = ~(3u << 2 * pin);
@@ -65,6 +73,17 @@ static void await_flag(uint32_t flag) {
         USART2_CR1 = BOTH_DIRECTIONS;
         forget_interrupt(USART2_INTERRUPT);
     }
+}
+
+/* Asleep with the HSI16 on, the chip would draw more than it does at work on a slow clock. In stop 1 the
+ * USART starts that oscillator by itself, at a start bit. */
+static void stop_until_received(void) {
+    await_flag(ALL_SENT);
+    USART2_CR1 = BOTH_DIRECTIONS | UESM | RECEIVED;
+    sleep_deeply_until_interrupt();
+    RCC_CR |= HSION;
+    USART2_CR1 = BOTH_DIRECTIONS | UESM;
+    forget_interrupt(USART2_INTERRUPT);
 }
 
 static void open_uart(void) {
@@ -99,6 +118,8 @@ void hal_start(void) {
     RCC_CSR |= RMVF; /* or these would pass for the next reset's */
     RCC_CSR &= ~RMVF;
     park_pins();
+    choose_stop_mode();
+    has_spoken = true;
 }
 
 void hal_connect(void) {
@@ -114,6 +135,10 @@ struct chip_state hal_state(void) {
 }
 
 uint8_t hal_read(void) {
+    if (has_spoken && runs_on_msi()) {
+        stop_until_received();
+    }
+    has_spoken = false;
     await_flag(RECEIVED);
     return (uint8_t)USART2_RDR;
 }
@@ -121,6 +146,7 @@ uint8_t hal_read(void) {
 void hal_write(uint8_t byte) {
     await_flag(READY_TO_SEND);
     USART2_TDR = byte;
+    has_spoken = true;
 }
 
 /* With empty caches, a window's cycles depend on nothing before it. */

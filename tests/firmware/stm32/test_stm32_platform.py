@@ -22,9 +22,9 @@ FIELDS = {  # the address, the lowest bit and the width, from ST's header
     "PLLN": (0x4002100C, 8, 7),
     "PLLR": (0x4002100C, 25, 2),
     "LATENCY": (0x40022000, 0, 3),
-    "VOS": (0x40007000, 9, 2),
-    "LPR": (0x40007000, 14, 1),
 }
+LEVELS = [{"VOS": 2, "LPR": 1}, {"VOS": 2, "LPR": 0}, {"VOS": 1, "LPR": 0}]
+"""PWR cannot be read with its gate shut, so the simulator's level stands for these."""
 
 
 def field(chip, name):
@@ -55,7 +55,9 @@ def test_every_clock_is_made_with_the_registers_that_answers_give(run_from):
             assert (longest.frequency_hz, longest.core_level) == (setting.frequency_hz, setting.core_level)
             assert (longest.counts["ram_cycles"] > 0.99 * longest.cycles) == (run_from == "ram")
             assert {state.partition("@")[0] for state in longest.states} <= {"flash", "msi", "pll"}
-            assert {name: field(session.chip, name) for name in setting.registers} == setting.registers
+            held = {name: field(session.chip, name) for name in FIELDS.keys() & setting.registers}
+            assert held | LEVELS[longest.core_level] == setting.registers
+            assert session.run(0.1)[-1].mode == ("sleep" if "PLLN" in setting.registers else "stop1")
             cycles.setdefault(setting.registers["LATENCY"], set()).add(sum(span.cycles for span in window))
         for setting in settings[0], settings[-1]:
             runner.boot(setting)
@@ -63,7 +65,6 @@ def test_every_clock_is_made_with_the_registers_that_answers_give(run_from):
             runner.perform("chain", bytes(16))
     assert [len(counts) for counts in cycles.values()] == [1] * 5
     assert session.warnings() == []
-    assert session.run(1.0)[-1].mode == "sleep"
 
 
 def test_the_hsi16_can_be_the_clock(power_up):
