@@ -1,4 +1,4 @@
-"""The Cortex-M4's exceptions, sleep and own peripherals, in small scenes and under FreeRTOS."""
+"""The Cortex-M4's exceptions, sleep and own peripherals, in small scenes."""
 
 import struct
 from pathlib import Path
@@ -6,16 +6,7 @@ from pathlib import Path
 import pytest
 
 from jouletune._simulator import Chip, ChipFault
-from jouletune.resources import cache_folder
-from jouletune.toolchain.crates import Crate
 
-FREERTOS = Crate(
-    "freertos-next",
-    "0.12.0",
-    "b7824fb42660c16e1b3b573eef99c2fe5c5cba6294a631c309084635f6bfcbb0",
-    folder="FreeRTOS-Kernel",
-    kept=("*.c", "include/*", "portable/MemMang/heap_1.c", "portable/GCC/ARM_CM4F/*"),
-)
 PROGRAMS = Path(__file__).parent / "programs"
 SCENE_VECTOR = 0x0800001C
 CLOCK_HZ = 4e6
@@ -51,17 +42,6 @@ NOTES = {
 @pytest.fixture(scope="module")
 def scenes(build, tmp_path_factory):
     return build(tmp_path_factory.mktemp("scenes"), [PROGRAMS / "scenes.c"])
-
-
-@pytest.fixture(scope="module")
-def freertos(build, tmp_path_factory):
-    kernel = cache_folder() / f"freertos-{FREERTOS.digest}"
-    if not kernel.is_dir():
-        FREERTOS.unpack(kernel)
-    port = kernel / "portable/GCC/ARM_CM4F"
-    sources = [kernel / name for name in ("tasks.c", "list.c", "portable/MemMang/heap_1.c")]
-    sources += [port / "port.c", PROGRAMS / "three_tasks.c"]
-    return build(tmp_path_factory.mktemp("freertos"), sources, [port, kernel / "include"])
 
 
 def address_of(image, name):
@@ -130,53 +110,3 @@ def test_the_cycle_counter_shows_what_tail_chaining_saves(scenes):
     handler = two - one - 6
     assert 1 <= handler <= 3
     assert one - none == 12 + handler + 10
-
-
-def run_freertos(image, **options):
-    chip = Chip("cortex-m4", image.segments, **options)
-    chip.start_profile([(function.address, function.size) for function in image.functions])
-    chip.set_supply(3.0)
-    assert chip.run(1.0) == "halted"
-    return chip
-
-
-def test_freertos_keeps_each_tasks_floats_and_its_time(freertos):
-    fast = run_freertos(freertos, trigger=None)
-    stepped = run_freertos(freertos, trigger=address_of(freertos, "run_tasks"))
-    assert struct.unpack("<2f", fast.read(freertos.symbols["sums"], 8)) == (20 * 500 * 0.5, 50 * 500 * 3.0)
-    assert struct.unpack("<I", fast.read(freertos.symbols["last_tick"], 4)) == (70,)
-    window_s = sum(span.duration_s for span in stepped.take_spans() if span.trigger)
-    assert window_s == pytest.approx(70 / 500, rel=0.02)
-    assert sum(span.duration_s for span in fast.take_spans() if span.mode == "sleep") > fast.time_s / 2
-    assert (fast.cycles, fast.time_s) == (stepped.cycles, stepped.time_s)
-    assert fast.take_notices() == []
-
-
-def test_each_task_is_charged_its_own_calls(freertos):
-    chip = run_freertos(freertos, trigger=address_of(freertos, "run_tasks"))
-    entries = chip.take_profile()
-
-    def name(entry):
-        return freertos.functions[entry.function].name
-
-    def task(entry):
-        return name(entry) if entry.parent is None else task(entries[entry.parent])
-
-    def by_task(function):
-        return sorted(
-            ((task(entry), entry) for entry in entries if name(entry) == function), key=lambda e: e[0]
-        )
-
-    roots = sorted(name(entry) for entry in entries if entry.parent is None and entry.cycles)
-    assert roots == ["long_job", "napper", "prvIdleTask", "run_tasks", "short_job"]
-    (_, long), (_, short) = work = by_task("work")
-    assert [(task, entry.calls) for task, entry in work] == [("long_job", 50), ("short_job", 20)]
-    assert long.instructions / 50 == short.instructions / 20 == pytest.approx(4 * 500, abs=10)
-    assert long.cycles / 50 == pytest.approx(short.cycles / 20, rel=0.002)
-    assert [(task, entry.calls) for task, entry in by_task("nap")] == [("napper", 7)]
-    assert max(entry.entry_sp - entry.lowest_sp for entry in entries) < 100
-
-
-def test_a_function_is_one_window_however_long_other_tasks_run(freertos):
-    spans = run_freertos(freertos, trigger=address_of(freertos, "nap")).take_spans()
-    assert sum(span.duration_s for span in spans if span.trigger) == pytest.approx(70 / 500, rel=0.02)

@@ -3,7 +3,7 @@
 
 #define REGISTER(address) (*(volatile uint32_t *)(address))
 #define CPACR REGISTER(0xE000ED88)
-#define STACK_TOP 0x20020000
+#define STACK_TOP 0x20018000
 #define VECTORS __attribute__((used, section(".vectors")))
 #define APART __attribute__((noinline))
 

@@ -3,6 +3,10 @@
 #include "start.h"
 #include "task.h"
 
+#define RCC_AHB2ENR REGISTER(0x4002104C)
+#define GPIOA_MODER REGISTER(0x48000000)
+#define GPIOA_ODR REGISTER(0x48000014)
+
 void vPortSVCHandler(void), xPortPendSVHandler(void), xPortSysTickHandler(void);
 
 volatile float sums[2];
@@ -34,6 +38,7 @@ APART static void finish(void) {
     taskENTER_CRITICAL();
     if (++finished == 3) {
         last_tick = xTaskGetTickCount();
+        GPIOA_ODR = 0;
         for (;;) {
         }
     }
@@ -62,7 +67,11 @@ static void napper(void *unused) {
     finish();
 }
 
+/* PA8 is high until all have finished. */
 APART void run_tasks(void) {
+    RCC_AHB2ENR = 1;
+    GPIOA_MODER &= ~(2u << 16);
+    GPIOA_ODR = 1u << 8;
     xTaskCreate(short_job, "short", configMINIMAL_STACK_SIZE, NULL, 1, NULL);
     xTaskCreate(napper, "napper", configMINIMAL_STACK_SIZE, NULL, 2, NULL);
     xTaskCreate(long_job, "long", configMINIMAL_STACK_SIZE, NULL, 1, NULL);
