@@ -153,7 +153,11 @@ def test_each_spi_reads_a_part_from_its_interrupt(start, name):
 
 @pytest.mark.parametrize(
     ("setup", "sent", "answer"),
-    [("CR2 = 0x700;", 0x0010, 0xC100), ("CR2 = 0xF00;", 0x1000, 0x00C1), ("CR2 = 0xF00; CR1 |= 128;", 8, 0x8300)],
+    [
+        ("CR2 = 0x700;", 0x0010, 0xC100),
+        ("CR2 = 0xF00;", 0x1000, 0x00C1),
+        ("CR2 = 0xF00; CR1 |= 128;", 8, 0x8300),
+    ],
     ids=["packed", "16 bits", "LSB first"],
 )
 def test_spi_orders_a_halfword(start, setup, sent, answer):
@@ -215,7 +219,10 @@ def test_an_address_that_no_part_has_is_refused_and_stopped(start):
 
 @pytest.mark.parametrize(
     ("name", "main"),
-    [("SPI2", "CR1 = SPE; WAIT_UNTIL(SR & 1);"), ("I2C2", "AT(8) = 0x8040; CR1 = 1; WAIT_UNTIL(I2C_ISR & 8);")],
+    [
+        ("SPI2", "CR1 = SPE; WAIT_UNTIL(SR & 1);"),
+        ("I2C2", "AT(8) = 0x8040; CR1 = 1; WAIT_UNTIL(I2C_ISR & 8);"),
+    ],
 )
 def test_a_slave_that_waits_ends_the_run(start, name, main):
     with pytest.raises(ChipFault, match=f"slave mode of {name}"):

@@ -10,18 +10,48 @@
 #define UART_ICR AT(0x20)
 #define RDR AT(0x24)
 #define TDR AT(0x28)
-enum { UE = 1, UESM = 2, RE = 4, TE = 8, ORE = 8, IDLE = 16, RXNE = 32, TC = 64, TXE = 128 };
+enum {
+    UE = 1,
+    UESM = 2,
+    RE = 4,
+    TE = 8,
+    ORE = 8,
+    IDLE = 16,
+    RXNE = 32,
+    TC = 64,
+    TXE = 128
+};
 
 #define SR AT(0x08)
 #define DR8 (*(volatile uint8_t *)(PORT + 0x0C))
 #define DR16 (*(volatile uint16_t *)(PORT + 0x0C))
-enum { MSTR = 4, SPE = 64, BSY = 128, SSI = 256, SSM = 512, FRXTH = 4096 };
+enum {
+    MSTR = 4,
+    SPE = 64,
+    BSY = 128,
+    SSI = 256,
+    SSM = 512,
+    FRXTH = 4096
+};
 
 #define TIMINGR AT(0x10)
 #define I2C_ISR AT(0x18)
 #define I2C_ICR AT(0x1C)
-enum { TXIS = 2, I2C_RXNE = 4, NACKF = 16, STOPF = 32, I2C_TC = 64, TCR = 128 };
-enum { READ = 1 << 10, START = 1 << 13, STOP = 1 << 14, RELOAD = 1 << 24, AUTOEND = 1 << 25 };
+enum {
+    TXIS = 2,
+    I2C_RXNE = 4,
+    NACKF = 16,
+    STOPF = 32,
+    I2C_TC = 64,
+    TCR = 128
+};
+enum {
+    READ = 1 << 10,
+    START = 1 << 13,
+    STOP = 1 << 14,
+    RELOAD = 1 << 24,
+    AUTOEND = 1 << 25
+};
 
 #define GPIO(port, offset) REGISTER(0x48000000 + 0x400 * ((port) - 'A') + (offset))
 
@@ -68,5 +98,8 @@ static inline void start_dma(int channel, uint32_t request, uint32_t control, vo
     REGISTER(base + 12) = (uint32_t)memory;
     REGISTER(base) = control | BIT(7) | 1;
 }
-enum { TO_PORT = 16, HALFWORDS = 0x500 };
+enum {
+    TO_PORT = 16,
+    HALFWORDS = 0x500
+};
 #define DMA_IS_DONE(channel) (REGISTER(0x40020000) & BIT(4 * (channel) - 3))

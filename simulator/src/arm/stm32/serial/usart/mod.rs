@@ -255,7 +255,8 @@ impl Usart {
     fn schedule_receiver(&self, system: &System, schedule: &mut Schedule) {
         let (line, signals) = (&system.board.line, &system.stm32);
         let interrupts = self.interrupting(system) & OF_RECEIVER != 0;
-        let uses_dma = self.settings.cr3 & RECEIVES_BY_DMA != 0;
+        let uses_dma = self.settings.cr3 & RECEIVES_BY_DMA != 0
+            && signals.dma_effect(self.module(), Output::Receive).is_some();
         let interrupt = system.effect_of(self.layout.port.interrupt);
         let effect = match (uses_dma, interrupts) {
             (true, _) => Effect::Progress,
