@@ -187,7 +187,8 @@ def test_the_dma_packs_an_odd_count_of_bytes(start):
 def test_each_i2c_port_reads_a_register_after_a_repeated_start(start, name):
     main = """CR1 |= I2C_RXNE; window(1); CR2 = 0x90 | 1 << 16 | START;
         WAIT_UNTIL(I2C_ISR & TXIS); TDR = 0x10; WAIT_UNTIL(I2C_ISR & I2C_TC);
-        CR2 = 0x90 | 2 << 16 | READ | AUTOEND | START; WAIT_UNTIL(I2C_ISR & STOPF); window(0); note(I2C_ISR);"""
+        CR2 = 0x90 | 2 << 16 | READ | AUTOEND | START; WAIT_UNTIL(I2C_ISR & STOPF);
+        window(0); note(I2C_ISR);"""
     program = start(name, I2C + main, "note(RDR);")
     assert program.run() == [0xC1, 0xC2, 0x21]
     assert window_cycles(program) == pytest.approx((5 * 9 + 3) * I2C_BIT_CYCLES, abs=76)
@@ -195,7 +196,8 @@ def test_each_i2c_port_reads_a_register_after_a_repeated_start(start, name):
 
 
 def test_i2c_reloads_its_count_and_waits_for_a_slow_reader(start):
-    main = """TDR = 0x10; CR2 = 0x90 | 1 << 16 | AUTOEND | START; WAIT_UNTIL(I2C_ISR & STOPF); I2C_ICR = STOPF;
+    main = """TDR = 0x10; CR2 = 0x90 | 1 << 16 | AUTOEND | START; WAIT_UNTIL(I2C_ISR & STOPF);
+        I2C_ICR = STOPF;
         CR2 = 0x90 | 1 << 16 | READ | RELOAD | START; WAIT_UNTIL(I2C_ISR & TCR);
         CR2 = 0x90 | 2 << 16 | READ; for (volatile int turn = 0; turn < 1000; turn++) {}
         note(I2C_ISR); note(RDR); WAIT_UNTIL(I2C_ISR & I2C_RXNE); note(RDR); WAIT_UNTIL(I2C_ISR & I2C_TC);
@@ -207,7 +209,8 @@ def test_the_dma_serves_i2c_both_ways(start):
     main = """static volatile uint8_t out[] = {0x20, 7, 8}, in[2]; CR1 |= 0xC000;
         start_dma(6, 3, TO_PORT, &TDR, out, 3); start_dma(7, 3, 0, &RDR, in, 2);
         CR2 = 0x90 | 3 << 16 | START; WAIT_UNTIL(I2C_ISR & I2C_TC);
-        CR2 = 0x90 | 2 << 16 | READ | AUTOEND | START; WAIT_UNTIL(DMA_IS_DONE(7)); note(in[0]); note(in[1]);"""
+        CR2 = 0x90 | 2 << 16 | READ | AUTOEND | START; WAIT_UNTIL(DMA_IS_DONE(7));
+        note(in[0]); note(in[1]);"""
     assert start("I2C1", I2C + main).run() == [7, 8]
 
 
