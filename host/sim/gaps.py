@@ -21,6 +21,7 @@ _UNMODELLED = "unmodelled"
 _NEVER_INTERRUPT = {
     "PxSEL2",
     "SYS",
+    "SYSCFG",
     "external memory",
     "external memory or moved vectors",
     "the DCO",

@@ -129,7 +129,8 @@ def test_the_watchdog_wakes_the_chip_when_its_input_leaves_the_bounds(adc):
         "void on_interrupt(void) { note(ADC_DR), ADC_IER = 0; }",
     )
     assert program.run(0.0099) == []
-    assert program.run(0.001) == [PA0_LATER]
+    assert program.run(0.0002) == [PA0_LATER]
+    assert program.chip.events < 60
 
 
 def test_an_injected_sequence_breaks_into_a_regular_one(adc):

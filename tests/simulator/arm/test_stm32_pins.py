@@ -114,3 +114,33 @@ def test_a_module_that_is_not_modelled_is_named_and_a_wait_on_it_ends(stm32):
         program.run(10)
     notices = [(subject, in_window) for _, subject, _, _, in_window in program.chip.take_notices()]
     assert notices == [("DAC1", True), ("RNG", False)]
+
+
+def test_standby_lets_go_of_outputs_and_keeps_the_chosen_resistors(stm32):
+    program = stm32(
+        """
+        RCC_AHB2ENR = BIT(C), MODER(C) = 1, BSRR(C) = 1;
+        RCC_APB1ENR1 = BIT(28), REGISTER(0x40007030) = 2, REGISTER(0x40007008) |= BIT(10);
+        sleep_deeply(STANDBY);
+        """,
+        HEADER,
+    )
+    program.chip.watch_pins()
+    program.chip.run(0.01)
+    program.chip.set_supply(0)
+    changes = [(pin, is_high) for _, pin, is_high in program.chip.take_pin_changes() if "PC" in pin]
+    assert changes == [("PC0", True), ("PC0", False), ("PC1", True), ("PC1", False)]
+
+
+def test_writes_to_a_port_that_nothing_watches_cost_no_events(stm32):
+    program = stm32(
+        """
+        RCC_AHB2ENR = BIT(C), MODER(C) = 1;
+        for (int turn = 0; turn < 1001; turn++) ODR(C) ^= 1;
+        note(IDR(C));
+        """,
+        HEADER,
+        trigger="PA8",
+    )
+    assert program.run() == [1]
+    assert program.chip.events < 20

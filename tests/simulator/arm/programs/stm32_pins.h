@@ -1,5 +1,9 @@
 /* The STM32L476's ports, EXTI, DMA1 and ADC1. */
-enum { A, B, C };
+enum {
+    A,
+    B,
+    C
+};
 #define GPIO(port, offset) REGISTER(0x48000000 + 0x400 * (port) + (offset))
 #define MODER(port) GPIO(port, 0x00)
 #define OTYPER(port) GPIO(port, 0x04)
@@ -26,8 +30,19 @@ enum { A, B, C };
 #define DMA_CPAR(channel) REGISTER(0x4001FFFC + 0x14 * (channel))
 #define DMA_CMAR(channel) REGISTER(0x40020000 + 0x14 * (channel))
 #define DMA_CSELR REGISTER(0x400200A8)
-enum { TCIE = 2, HTIE = 4, DIR = 0x10, CIRC = 0x20, PINC = 0x40, MINC = 0x80, MEM2MEM = 0x4000 };
-enum { HALVES = 0x500, WORDS = 0xA00 };
+enum {
+    TCIE = 2,
+    HTIE = 4,
+    DIR = 0x10,
+    CIRC = 0x20,
+    PINC = 0x40,
+    MINC = 0x80,
+    MEM2MEM = 0x4000
+};
+enum {
+    HALVES = 0x500,
+    WORDS = 0xA00
+};
 
 #define ADC(offset) REGISTER(0x50040000 + (offset))
 #define ADC_ISR ADC(0x00)
@@ -45,7 +60,15 @@ enum { HALVES = 0x500, WORDS = 0xA00 };
 #define ADC_JDR(rank) ADC(0x7C + 4 * (rank))
 #define ADC_DIFSEL ADC(0xB0)
 #define ADC_CCR ADC(0x308)
-enum { EOC = 4, EOS = 8, OVR = 0x10, JEOS = 0x40, AWD1 = 0x80, ADSTART = 4, CONT = 0x2000 };
+enum {
+    EOC = 4,
+    EOS = 8,
+    OVR = 0x10,
+    JEOS = 0x40,
+    AWD1 = 0x80,
+    ADSTART = 4,
+    CONT = 0x2000
+};
 
 static inline void start_dma(int channel, const volatile void *peripheral, volatile void *memory,
                              uint32_t count, uint32_t control) {

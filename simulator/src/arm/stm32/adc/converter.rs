@@ -48,6 +48,8 @@ pub struct Converter {
     /// What the task still needed at `time`.
     cycles_left: u32,
     time: Time,
+    /// No watchdog will raise a flag before this.
+    calm_until: Time,
 }
 
 impl Converter {
@@ -240,36 +242,65 @@ impl Converter {
                 Task::PoweringUp => self.registers.0[ISR] |= ADRDY,
                 Task::Converting(group) => self.convert(group, clock, switches, system),
             }
-            self.skip_unseen_rounds(clock, system.now);
+            self.skip_unseen_rounds(clock, system.now.min(self.calm_until));
             self.convert_next(0, self.time);
         }
     }
 
     /// Once results overrun unread, only the last round of a continuous sequence leaves a trace.
-    fn skip_unseen_rounds(&mut self, clock: Clock, now: Time) {
+    fn skip_unseen_rounds(&mut self, clock: Clock, until: Time) {
         let (registers, group) = (&self.registers, self.groups[REGULAR]);
         let begins_round = group.is_triggered && group.rank == 0 && group.conversions == 0;
         if begins_round && registers.0[ISR] & (OVR | EOS) == OVR | EOS && self.runs_freely() {
-            let channels = (0..registers.length(REGULAR)).map(|at| registers.channel(REGULAR, at));
-            let cycles: u32 = channels.map(|channel| registers.conversion_cycles(channel)).sum();
-            let round = Time::from(cycles * registers.ratio(REGULAR)) * clock.period();
-            self.time += ((now - self.time) / round).saturating_sub(1) * round;
+            let round = self.round(clock);
+            self.time += (until.saturating_sub(self.time) / round).saturating_sub(1) * round;
         }
     }
 
+    /// How long the regular sequence takes.
+    fn round(&self, clock: Clock) -> Time {
+        let registers = &self.registers;
+        let channels = (0..registers.length(REGULAR)).map(|at| registers.channel(REGULAR, at));
+        let cycles: u32 = channels.map(|channel| registers.conversion_cycles(channel)).sum();
+        Time::from(cycles * registers.ratio(REGULAR)) * clock.period()
+    }
+
+    /// Look ahead for the watchdogs, so that steady inputs within their bounds cost no events.
+    pub fn foresee_alarms(&mut self, clock: Clock, switches: u32, system: &mut System) {
+        self.calm_until = NEVER;
+        if !self.registers.has_watchdog() || !self.groups[REGULAR].is_triggered {
+            return;
+        }
+        // The result that is under way may hold samples from this long ago.
+        let since = system.now.saturating_sub(self.round(clock));
+        for rank in 0..self.registers.length(REGULAR) {
+            let channel = self.registers.channel(REGULAR, rank);
+            let sample = self.sample(channel, clock, switches, since);
+            let sum = self.code(sample, system) * self.registers.ratio(REGULAR);
+            let is_calm =
+                self.registers.alarms(REGULAR, channel, sum) & !self.registers.0[ISR] == 0;
+            let until = if is_calm { sample.next_change(system) } else { 0 };
+            self.calm_until = self.calm_until.min(until);
+        }
+    }
+
+    fn sample(&self, channel: usize, clock: Clock, switches: u32, end: Time) -> Sample {
+        let half_cycles = Time::from(2 * self.registers.sampling_cycles(channel) + 1);
+        let duration = half_cycles * clock.period() / 2;
+        Sample { converter: self.index, channel, switches, duration, end }
+    }
+
+    fn code(&self, sample: Sample, system: &mut System) -> u32 {
+        let is_differential = self.has(DIFSEL, 1 << sample.channel);
+        quantise(sample.fraction(is_differential, system), self.registers.bits())
+    }
+
     fn convert(&mut self, index: usize, clock: Clock, switches: u32, system: &mut System) {
-        let (channel, bits) = (self.channel(index), self.registers.bits());
-        let half_cycle = clock.period() / 2;
-        let sample = Sample {
-            converter: self.index,
-            channel,
-            switches,
-            duration: Time::from(2 * self.registers.sampling_cycles(channel) + 1) * half_cycle,
-            end: self.time.saturating_sub(Time::from(2 * bits + 1) * half_cycle),
-        };
-        let fraction = sample.fraction(self.has(DIFSEL, 1 << channel), system);
+        let approximation = Time::from(2 * self.registers.bits() + 1) * clock.period() / 2;
+        let (channel, sampled) = (self.channel(index), self.time.saturating_sub(approximation));
+        let code = self.code(self.sample(channel, clock, switches, sampled), system);
         let group = &mut self.groups[index];
-        group.sum += quantise(fraction, bits);
+        group.sum += code;
         group.conversions += 1;
         if group.conversions >= self.registers.ratio(index) {
             let sum = std::mem::take(&mut group.sum);
@@ -357,7 +388,7 @@ impl Converter {
             None => return (NEVER, Effect::Internal),
             Some(Task::Converting(group)) => {
                 if self.runs_unheard(system) {
-                    return (NEVER, Effect::Internal);
+                    return (self.calm_until, self.effect(system));
                 }
                 let is_stepped = group == REGULAR && self.has(CFGR2, TROVS);
                 let left =
@@ -370,12 +401,11 @@ impl Converter {
         (self.due(clock.tick_after(self.time, cycles.into()), system), effect)
     }
 
-    /// Whether the regular sequence repeats by itself, and nothing looks at single results.
+    /// Whether the regular sequence repeats by itself.
     fn runs_freely(&self) -> bool {
         self.registers.0[CFGR] & (CONT | JAUTO | AUTDLY) == CONT
             && !self.has(CFGR2, TROVS)
             && !self.groups[INJECTED].is_triggered
-            && !self.registers.has_watchdog()
     }
 
     /// Whether it will convert on at one rate, and tell no one.
@@ -383,7 +413,8 @@ impl Converter {
         let registers = &self.registers;
         let cycles = |rank| registers.sampling_cycles(registers.channel(REGULAR, rank));
         self.runs_freely()
-            && !self.has(IER, !ADRDY)
+            && !self.has(IER, !(ADRDY | ALARMS))
+            && self.calm_until > system.now
             && self.dma_effect(system).is_none()
             && (1..registers.length(REGULAR)).all(|rank| cycles(rank) == cycles(0))
     }

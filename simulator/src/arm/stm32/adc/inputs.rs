@@ -6,7 +6,7 @@ use crate::arm::stm32::signals::Output::{
 };
 use crate::arm::system::System;
 use crate::board::pins::Pin;
-use crate::time::{MICROSECOND, Time};
+use crate::time::{MICROSECOND, NEVER, Time};
 
 // The common CCR's switches for the internal channels.
 pub const VREFEN: u32 = 1 << 22;
@@ -60,7 +60,29 @@ impl Sample {
         volts.zip(negative_v).map_or(0.5, |(plus, minus)| 0.5 + (plus - minus) / reference_v / 2.0)
     }
 
+    /// When the board next changes what this sample depends on.
+    pub fn next_change(self, system: &System) -> Time {
+        let pins = [self.channel, self.channel + 1].map(|channel| Self { channel, ..self }.pin());
+        let inputs = pins.into_iter().flatten().map(|(name, pin)| (name, Some(pin)));
+        let all = inputs.chain([("VREF+", None), ("VBAT", None)]);
+        all.map(|(name, pin)| system.board.next_analog_change(name, pin, self.end))
+            .fold(NEVER, Time::min)
+    }
+
+    fn pin(self) -> Option<(&'static str, Pin)> {
+        let name = match (self.converter, self.channel) {
+            (0 | 1, 1..=16) | (2, 1..=4) => PINS[self.channel - 1],
+            (2, 6..=13) => ADC3_PINS[self.channel - 6],
+            _ => return None,
+        };
+        let bit = name[2..].parse().expect("a pin's name ends in its number");
+        Some((name, Pin::new(usize::from(name.as_bytes()[1] - b'A'), bit)))
+    }
+
     fn volts(self, system: &mut System) -> Option<f64> {
+        if let Some((name, pin)) = self.pin() {
+            return self.pin_volts(name, pin, system);
+        }
         let board = &mut system.board;
         let (name, switch, least_sampling, volts) = match (self.converter, self.channel) {
             (0, 0) => ("VREFINT", VREFEN, VREFINT_SAMPLING, VREFINT_V),
@@ -72,8 +94,6 @@ impl Sample {
                 let volts = board.peek_analog("VBAT", None, self.end).unwrap_or(board.supply_v);
                 ("VBAT", VBATEN, 0, volts / 3.0)
             }
-            (0 | 1, 1..=16) | (2, 1..=4) => return self.pin_volts(PINS[self.channel - 1], system),
-            (2, 6..=13) => return self.pin_volts(ADC3_PINS[self.channel - 6], system),
             (converter, channel) => {
                 board.use_unmodelled(super::NAMES[converter], &format!("channel {channel}"));
                 return None;
@@ -90,10 +110,8 @@ impl Sample {
         Some(volts)
     }
 
-    fn pin_volts(self, name: &str, system: &mut System) -> Option<f64> {
-        let port = usize::from(name.as_bytes()[1] - b'A');
-        let pin = Pin::new(port, name[2..].parse().expect("a pin's name ends in its number"));
-        if system.stm32.ports[port].to_adc & pin.wide_mask() == 0 {
+    fn pin_volts(self, name: &str, pin: Pin, system: &mut System) -> Option<f64> {
+        if system.stm32.ports[pin.port].to_adc & pin.wide_mask() == 0 {
             let text = format!("{name}'s switch is open in GPIO's ASCR, so mid-scale was read");
             system.board.warn(&text);
             return None;

@@ -128,6 +128,11 @@ impl Peripheral<System> for Adcs {
             converter.follow_triggers(system);
         }
         self.clock = self.chosen_clock(system);
+        if let Some(clock) = self.clock {
+            for converter in &mut self.converters {
+                converter.foresee_alarms(clock, self.common, system);
+            }
+        }
         (system.stm32.triggers_heard, system.stm32.triggers_are_awaited) =
             (Lines::default(), false);
         for (converter, source) in self.triggers() {
@@ -148,6 +153,10 @@ impl Peripheral<System> for Adcs {
             }
             if converter.is_at_work() {
                 schedule.requests.sleep_no_deeper(Mode::Sleep);
+                // A pin or the supply may trigger it, or leave a watchdog's bounds.
+                if converter.effect(system) != Effect::Internal {
+                    schedule.agenda.listen_to_host();
+                }
             }
             if let Some(clock) = self.clock {
                 let (time, effect) = converter.next_event(clock, system);
@@ -157,11 +166,6 @@ impl Peripheral<System> for Adcs {
         for (switch, state) in [(VREFEN, "vrefint"), (TSEN, "temperature-sensor")] {
             if self.common & switch != 0 {
                 schedule.states.insert(state);
-            }
-        }
-        for (converter, source) in self.triggers() {
-            if matches!(source, Source::Exti(_)) && converter.effect(system) != Effect::Internal {
-                schedule.agenda.listen_to_host();
             }
         }
     }

@@ -32,6 +32,7 @@ pub const OVR: u32 = 1 << 4;
 pub const JEOC: u32 = 1 << 5;
 pub const JEOS: u32 = 1 << 6;
 const AWD1: u32 = 1 << 7;
+pub const ALARMS: u32 = 7 * AWD1;
 // CR. The injected group's bit follows the regular group's.
 pub const ADEN: u32 = 1;
 pub const ADDIS: u32 = 1 << 1;

@@ -69,7 +69,7 @@ impl Access {
 
     /// `None` on a bus error.
     pub fn write(self, value: u32, system: &mut System) -> Option<()> {
-        if self.is_in_memory(system) {
+        if system.board.memory.is_ram(self.address) {
             let memory = &mut system.board.memory;
             let mut bytes = (0..self.bytes).zip(value.to_le_bytes());
             return bytes.all(|(at, byte)| memory.write(self.address + at, byte)).then_some(());
@@ -78,6 +78,10 @@ impl Access {
             return None;
         }
         let (lanes, shift) = self.lanes();
-        system.write_register(self.address & !3, Write { value: value << shift & lanes.0, lanes })
+        let write = Write { value: value << shift & lanes.0, lanes };
+        if self.is_in_memory(system) {
+            return system.write_flash(self.address & !3, write).then_some(());
+        }
+        system.write_register(self.address & !3, write)
     }
 }
