@@ -82,6 +82,7 @@ def test_a_timer_paces_a_circular_channel_that_has_chosen_it(stm32, choice, edge
         HEADER + "volatile uint32_t pattern[] = {1, BIT(16)};",
     )
     program.chip.watch_pins()
-    program.run(0.0109)
+    assert program.chip.run(0.0109) == "coasting"
+    program.chip.run(0.0109 - program.chip.time_s)
     times = [time_s for time_s, pin, _ in program.chip.take_pin_changes() if pin == "PC0"]
     assert [time_s - times[0] for time_s in times] == pytest.approx([1e-3 * at for at in range(edges)])

@@ -8,6 +8,7 @@ use crate::peripheral::{Bus, Lanes, Write};
 
 const APB1: Range<u32> = 0x4000_0000..0x4001_0000;
 const APB2: Range<u32> = 0x4001_0000..0x4002_0000;
+const PORTS: Range<u32> = 0x4800_0000..0x4800_2000;
 /// Only the CPU reaches its own registers.
 const PRIVATE_START: u32 = 0xE000_0000;
 
@@ -31,6 +32,10 @@ impl Access {
 
     pub fn is_in_memory(self, system: &System) -> bool {
         system.board.memory.place(self.address).is_some()
+    }
+
+    pub fn is_in_port(self) -> bool {
+        PORTS.contains(&self.address)
     }
 
     pub fn cycles(self, system: &System) -> u32 {

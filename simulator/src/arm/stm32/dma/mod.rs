@@ -305,6 +305,10 @@ impl Peripheral<System> for Dma {
             schedule.requests.interrupt(interrupt, channel.has(channel.flags));
             if channel.has_work() {
                 schedule.requests.sleep_no_deeper(Mode::Sleep);
+                let [_, destination] = channel.accesses();
+                if destination.is_in_port() && system.stm32.is_clocked(MODULES[self.index]) {
+                    schedule.agenda.keep_going();
+                }
             }
         }
         if let Some(transfer) = self.transfer {
