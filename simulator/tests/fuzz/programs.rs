@@ -48,7 +48,7 @@ pub const LAYOUTS: &[Layout] = &[
         has_fram: false,
     },
     FR5994,
-    // Its data and its stack in FRAM too.
+    // Its data and its stack in FRAM too. Some pointers lead to RAM at times.
     Layout { data: 0x5000, stack_top: 0x5400, ..FR5994 },
 ];
 
@@ -119,6 +119,11 @@ impl Writer<'_> {
             self.rng.u16(..)
         };
         self.emit(&[0x4030 | register, address.wrapping_sub(offset)]);
+        if self.layout.data > FR5994.stack_top && self.rng.u8(..4) == 0 {
+            // bit #1, other; jne over; sub #distance, register
+            let (other, distance) = (self.register(), self.layout.data - FR5994.data);
+            self.emit(&[0xB310 | other, 0x2002, 0x8030 | register, distance]);
+        }
         (register, mode, (mode == 1).then_some(offset))
     }
 
@@ -366,7 +371,7 @@ impl Writer<'_> {
     }
 }
 
-fn bytes(words: &[u16]) -> Vec<u8> {
+pub fn bytes(words: &[u16]) -> Vec<u8> {
     words.iter().flat_map(|word| word.to_le_bytes()).collect()
 }
 

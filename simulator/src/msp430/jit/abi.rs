@@ -205,7 +205,7 @@ impl Helpers {
     pub fn unpack(&self, argument: u32, budget: u64) -> (u32, u64) {
         (
             argument % (1 << CYCLE_SHIFT),
-            self.last_cycle - (budget >> CYCLE_SHIFT) + u64::from(argument >> CYCLE_SHIFT),
+            self.last_cycle + u64::from(argument >> CYCLE_SHIFT) - (budget >> CYCLE_SHIFT),
         )
     }
 }

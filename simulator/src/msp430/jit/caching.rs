@@ -1,14 +1,14 @@
 //! Translates what an instruction asks of the FRAM and its cache.
 //!
 //! A trace soon knows which lines its own code has put in the cache, and from there on hits and
-//! misses are counted while translating. An operand in FRAM is looked up as the code runs, and ends
-//! that knowledge. Only instructions that the interpreter has seen with such an operand get that
-//! code: in any other, the mark `IN_FRAM` leads back to the interpreter.
+//! misses are counted while translating. A write, or a read through a pointer, is looked up as the
+//! code runs, and ends that knowledge. Only instructions that the interpreter has seen with an
+//! operand in FRAM get that code: in any other, the mark `IN_FRAM` leads back to the interpreter.
 
 use std::mem::offset_of;
 
 use super::abi::{self, BUDGET, CYCLE_SHIFT, Helpers, MARKS};
-use super::emitter::Emitter;
+use super::emitter::{Emitter, Stub};
 use crate::msp430::fram::{Cache, IN_FRAM, LINE_SHIFT, Traffic};
 use crate::msp430::instruction::{Instruction, Width};
 use crate::x86::{Address, Alu, Reg, Shift, Size, Test, Value};
@@ -21,8 +21,9 @@ const MISS_SHIFT: u32 = 21;
 /// The part of the frame that this code works on.
 #[derive(Default)]
 pub struct CacheFrame {
-    /// Eight bytes apart, as their lines are.
-    sets: [u64; 2],
+    /// Each set's newer and older line. The sets are eight bytes apart, as their lines are.
+    /// A line has a word of its own, so that a look-up need not wait for the one before it.
+    sets: [[u32; 2]; 2],
     reads_and_misses: u64,
     writes: u64,
     /// The base registers of the present instruction's operands.
@@ -31,11 +32,11 @@ pub struct CacheFrame {
 
 impl CacheFrame {
     pub fn new(cache: Cache) -> Self {
-        Self { sets: cache.0.map(u64::from), ..Self::default() }
+        Self { sets: cache.0.map(|set| [set & 0xFFFF, set >> 16]), ..Self::default() }
     }
 
     pub fn cache(&self) -> Cache {
-        Cache(self.sets.map(|set| set as u32))
+        Cache(self.sets.map(|[newer, older]| older << 16 | newer))
     }
 
     pub fn traffic(&self) -> Traffic {
@@ -52,9 +53,19 @@ const fn slot(offset: usize) -> Address {
 }
 
 const SETS: Address = slot(offset_of!(CacheFrame, sets));
-pub const READS_AND_MISSES: Address = slot(offset_of!(CacheFrame, reads_and_misses));
+const READS_AND_MISSES: Address = slot(offset_of!(CacheFrame, reads_and_misses));
 const WRITES: Address = slot(offset_of!(CacheFrame, writes));
 const BASES: Address = slot(offset_of!(CacheFrame, bases));
+
+/// From a set's newer line to its older one.
+const OLDER: i32 = 4;
+
+/// Accesses that were counted while translating.
+#[derive(Clone, Copy, Default)]
+pub struct Tally {
+    reads_and_misses: i32,
+    writes: i32,
+}
 
 /// An operand of the present instruction that may lie in FRAM.
 pub struct FramOperand {
@@ -87,22 +98,27 @@ impl Emitter<'_> {
     pub fn pass_through_cache(&mut self, instruction: &Instruction, live: u32) {
         for address in (self.pc..self.pc + instruction.fetched_bytes()).step_by(2) {
             if self.memory.marks(address) & IN_FRAM != 0 {
-                self.fetch_line(address >> LINE_SHIFT, live);
+                self.read_fixed_line(address >> LINE_SHIFT, live);
             }
         }
         if self.fram_operands.is_empty() {
             return;
         }
-        self.at.flags.save_from_host(live, &mut self.asm);
-        self.known_lines = KnownLines::default();
         if instruction.is_computed_jump() {
             self.asm.mov(Size::Dword, abi::SCRATCH[0], Reg::Rax);
         }
         for (index, operand) in (0..).zip(std::mem::take(&mut self.fram_operands)) {
             let base = operand.has_base.then(|| BASES.plus(4 * index));
-            for (happens, writes) in [(operand.reads, false), (operand.writes, true)] {
-                for word in (0..operand.width.bytes() as i32).step_by(2).filter(|_| happens) {
-                    self.access_operand(base, operand.offset + word, writes);
+            let FramOperand { offset, reads, writes, .. } = operand;
+            if operand.width != Width::Address {
+                self.access_word(base, offset, reads, writes, live);
+                continue;
+            }
+            // Both words are read before either is written.
+            for (reads, writes) in [(reads, false), (false, writes)] {
+                if reads || writes {
+                    self.access_word(base, offset, reads, writes, live);
+                    self.access_word(base, offset + 2, reads, writes, live);
                 }
             }
         }
@@ -111,9 +127,30 @@ impl Emitter<'_> {
         }
     }
 
-    fn fetch_line(&mut self, line: u32, live: u32) {
+    /// Add to the frame's counts, or take from them.
+    pub fn apply_tally(&mut self, op: Alu, tally: Tally) {
+        for (counter, count) in [(READS_AND_MISSES, tally.reads_and_misses), (WRITES, tally.writes)]
+        {
+            if count != 0 {
+                self.asm.alu(op, Size::Qword, counter, Value::Immediate(count));
+            }
+        }
+    }
+
+    /// Take back what was counted for an operand that has turned out to lie outside FRAM.
+    pub fn refund(&mut self, tally: Tally) {
+        self.apply_tally(Alu::Sub, tally);
+        let cost = tally.writes * self.wait_cost();
+        self.asm.lea(Size::Qword, BUDGET, Address::at(BUDGET, cost));
+    }
+
+    fn wait_cost(&self) -> i32 {
+        (self.timing.wait_states << CYCLE_SHIFT) as i32
+    }
+
+    fn read_fixed_line(&mut self, line: u32, live: u32) {
         let (index, set) = (line as usize % 2, SETS.plus(8 * (line % 2) as i32));
-        self.at.reads_and_misses += 1;
+        self.at.tally.reads_and_misses += 1;
         let [newer, older] = self.known_lines[index];
         if newer == Some(line) {
             return;
@@ -121,82 +158,113 @@ impl Emitter<'_> {
         self.known_lines[index] = [Some(line), newer];
         if let (Some(newer), Some(older)) = (newer, older) {
             if line != older {
-                self.at.reads_and_misses += 1 << MISS_SHIFT;
-                self.at.cost += (self.timing.wait_states << CYCLE_SHIFT) as i32;
+                self.at.tally.reads_and_misses += 1 << MISS_SHIFT;
+                self.at.cost += self.wait_cost();
             }
-            return self.asm.mov(Size::Dword, set, immediate(newer << 16 | line));
+            self.asm.mov(Size::Dword, set.plus(OLDER), immediate(newer));
+            return self.asm.mov(Size::Dword, set, immediate(line));
         }
         self.at.flags.save_from_host(live, &mut self.asm);
-        if let Some(newer) = newer {
-            self.miss_unless_older(set, immediate(line));
-            return self.asm.mov(Size::Dword, set, immediate(newer << 16 | line));
-        }
-        self.read_line(set, immediate(line));
+        let is_newer = newer.is_none().then(|| {
+            self.asm.mov(Size::Dword, Reg::Rcx, set);
+            self.asm.alu(Alu::Cmp, Size::Dword, Reg::Rcx, immediate(line));
+            self.asm.jump_if(Test::ZERO)
+        });
+        self.asm.alu(Alu::Cmp, Size::Dword, set.plus(OLDER), immediate(line));
+        self.asm.mov(Size::Dword, set.plus(OLDER), newer.map_or(Reg::Rcx.into(), immediate));
+        self.asm.mov(Size::Dword, set, immediate(line));
+        self.miss_unless_equal();
+        is_newer.into_iter().for_each(|jump| self.asm.land(jump));
     }
 
-    fn compare_line(&mut self, place: Address, line: Value) {
-        let line = match line {
-            Value::Immediate(line) => Value::Immediate((line as i16).into()),
-            in_register => in_register,
-        };
-        self.asm.alu(Alu::Cmp, Size::Word, place, line);
-    }
-
-    fn miss_unless_older(&mut self, set: Address, line: Value) {
-        self.compare_line(set.plus(2), line);
+    fn miss_unless_equal(&mut self) {
         let hits = self.asm.jump_if(Test::ZERO);
-        self.asm.alu(Alu::Add, Size::Qword, READS_AND_MISSES, immediate(1 << MISS_SHIFT));
-        self.wait();
+        self.miss();
         self.asm.land(hits);
     }
 
-    fn read_line(&mut self, set: Address, line: Value) {
-        self.compare_line(set, line);
-        let is_newer = self.asm.jump_if(Test::ZERO);
-        self.miss_unless_older(set, line);
-        self.asm.shift(Shift::Shl, Size::Dword, set.into(), 16);
-        self.asm.alu(Alu::Or, Size::Dword, set, line);
-        self.asm.land(is_newer);
-    }
-
-    fn drop_line(&mut self, set: Address, line: Value) {
-        self.compare_line(set.plus(2), line);
-        let is_not_older = self.asm.jump_if(!Test::ZERO);
-        self.asm.alu(Alu::And, Size::Dword, set, immediate(0xFFFF));
-        self.asm.land(is_not_older);
-        self.compare_line(set, line);
-        let is_not_newer = self.asm.jump_if(!Test::ZERO);
-        self.asm.shift(Shift::Shr, Size::Dword, set.into(), 16);
-        self.asm.land(is_not_newer);
-    }
-
-    fn wait(&mut self) {
+    fn miss(&mut self) {
+        self.asm.alu(Alu::Add, Size::Qword, READS_AND_MISSES, immediate(1 << MISS_SHIFT));
         if self.timing.wait_states != 0 {
-            let cost = immediate(self.timing.wait_states << CYCLE_SHIFT);
-            self.asm.alu(Alu::Sub, Size::Qword, BUDGET, cost);
+            self.asm.alu(Alu::Sub, Size::Qword, BUDGET, Value::Immediate(self.wait_cost()));
         }
     }
 
-    fn access_operand(&mut self, base: Option<Address>, offset: i32, writes: bool) {
-        self.asm.mov(Size::Dword, Reg::Rax, Value::Immediate(offset));
-        if let Some(base) = base {
-            self.asm.alu(Alu::Add, Size::Dword, Reg::Rax, base);
+    /// The line is in EAX.
+    fn read_line(&mut self, set: Address) {
+        self.asm.mov(Size::Dword, Reg::Rcx, set);
+        self.asm.alu(Alu::Cmp, Size::Dword, Reg::Rcx, Reg::Rax);
+        let is_newer = self.asm.jump_if(Test::ZERO);
+        self.asm.alu(Alu::Cmp, Size::Dword, set.plus(OLDER), Reg::Rax);
+        self.asm.mov(Size::Dword, set.plus(OLDER), Reg::Rcx);
+        self.asm.mov(Size::Dword, set, Reg::Rax);
+        self.miss_unless_equal();
+        self.asm.land(is_newer);
+    }
+
+    /// The same for a write. If a read before it misses, the older line makes room and is lost too.
+    fn drop_line(&mut self, set: Address, is_read_first: bool) {
+        self.asm.alu(Alu::Cmp, Size::Dword, set.plus(OLDER), Reg::Rax);
+        let is_older = self.asm.jump_if(Test::ZERO);
+        self.asm.alu(Alu::Cmp, Size::Dword, set, Reg::Rax);
+        let is_absent = self.asm.jump_if(!Test::ZERO);
+        self.asm.mov(Size::Dword, Reg::Rax, set.plus(OLDER));
+        self.asm.mov(Size::Dword, set, Reg::Rax);
+        if is_read_first {
+            let was_newer = self.asm.jump();
+            self.asm.land(is_absent);
+            self.miss();
+            self.asm.land(was_newer);
+        }
+        self.asm.land(is_older);
+        self.asm.mov(Size::Dword, set.plus(OLDER), immediate(0));
+        if !is_read_first {
+            self.asm.land(is_absent);
+        }
+    }
+
+    fn look_up(&mut self, set: Address, reads: bool, writes: bool) {
+        if writes { self.drop_line(set, reads) } else { self.read_line(set) }
+    }
+
+    /// A read, a write, or one and then the other. It is counted as lying in FRAM, which it mostly does.
+    fn access_word(
+        &mut self,
+        base: Option<Address>,
+        offset: i32,
+        reads: bool,
+        writes: bool,
+        live: u32,
+    ) {
+        if base.is_none() && self.memory.marks(offset as u32) & IN_FRAM == 0 {
+            return;
+        }
+        if base.is_none() && !writes {
+            return self.read_fixed_line(offset as u32 >> LINE_SHIFT, live);
+        }
+        self.at.flags.save_from_host(live, &mut self.asm);
+        self.known_lines = KnownLines::default();
+        let tally = Tally { reads_and_misses: reads.into(), writes: writes.into() };
+        self.at.tally.reads_and_misses += tally.reads_and_misses;
+        self.at.tally.writes += tally.writes;
+        self.at.cost += tally.writes * self.wait_cost();
+
+        self.asm.mov(Size::Dword, Reg::Rax, base.map_or(Value::Immediate(offset), Value::from));
+        if base.is_some() && offset != 0 {
+            self.asm.alu(Alu::Add, Size::Dword, Reg::Rax, Value::Immediate(offset));
         }
         let marks = Address { base: MARKS, index: Some(Reg::Rax), offset: 0 };
         self.asm.test(Size::Byte, marks, Value::Immediate((IN_FRAM as i8).into()));
         let lies_elsewhere = self.asm.jump_if(Test::ZERO);
-        self.asm.mov(Size::Dword, Reg::Rcx, Reg::Rax);
-        self.asm.alu(Alu::And, Size::Dword, Reg::Rcx, immediate(1 << LINE_SHIFT));
         self.asm.shift(Shift::Shr, Size::Dword, Reg::Rax.into(), LINE_SHIFT as u8);
-        let set = Address { index: Some(Reg::Rcx), ..SETS };
-        if writes {
-            self.asm.alu(Alu::Add, Size::Qword, WRITES, immediate(1));
-            self.wait();
-            self.drop_line(set, Reg::Rax.into());
-        } else {
-            self.asm.alu(Alu::Add, Size::Qword, READS_AND_MISSES, immediate(1));
-            self.read_line(set, Reg::Rax.into());
-        }
-        self.asm.land(lies_elsewhere);
+        // Each set has its own code. The host forwards stores far more quickly at fixed addresses.
+        self.asm.test(Size::Byte, Reg::Rax, immediate(1));
+        let is_odd = self.asm.jump_if(!Test::ZERO);
+        self.look_up(SETS, reads, writes);
+        let is_done = self.asm.jump();
+        self.asm.land(is_odd);
+        self.look_up(SETS.plus(8), reads, writes);
+        self.asm.land(is_done);
+        self.stubs.push((lies_elsewhere, Stub::Refund { tally, resume: self.asm.position() }));
     }
 }

@@ -2,7 +2,7 @@
 
 use super::Head;
 use super::abi::{self, BUDGET, CYCLE_SHIFT, Helper, Routines};
-use super::caching::{FramOperand, KnownLines, READS_AND_MISSES};
+use super::caching::{FramOperand, KnownLines, Tally};
 use super::flags::Flags;
 use crate::board::memory::Memory;
 use crate::msp430::device::Device;
@@ -18,8 +18,8 @@ pub struct Point {
     pub wide: u16,
     /// What has run since the head, in the budget's units. It is charged on the way out.
     pub cost: i32,
-    /// The same for reads of FRAM.
-    pub reads_and_misses: i32,
+    /// The same for accesses to FRAM.
+    pub tally: Tally,
 }
 
 #[derive(Clone, Copy)]
@@ -40,6 +40,11 @@ pub struct TraceExit {
 /// Code that seldom runs, and is put after the trace.
 pub enum Stub {
     Leave(TraceExit),
+    /// An operand was counted as lying in FRAM, and does not.
+    Refund {
+        tally: Tally,
+        resume: usize,
+    },
     /// What the multiplier's code in line falls back on. More jumps than one may lead here.
     CallModel {
         others: Vec<Jump>,
@@ -135,14 +140,8 @@ impl Emitter<'_> {
         if self.in_ram {
             asm.alu(Alu::Sub, Size::Qword, abi::SPENT_IN_RAM, BUDGET);
         }
-        if from.reads_and_misses != 0 {
-            asm.alu(
-                Alu::Add,
-                Size::Qword,
-                READS_AND_MISSES,
-                Value::Immediate(from.reads_and_misses),
-            );
-        }
+        self.apply_tally(Alu::Add, from.tally);
+        let asm = &mut self.asm;
         let is_wide = from.wide != 0;
         let (pc, routine) = match target {
             Target::Interpreter(pc) => (pc, self.routines.leave_to_interpret),
@@ -167,6 +166,10 @@ impl Emitter<'_> {
             self.asm.land(jump);
             match stub {
                 Stub::Leave(exit) => self.leave(exit),
+                Stub::Refund { tally, resume } => {
+                    self.refund(tally);
+                    self.asm.jump_to(resume);
+                }
                 Stub::ReadMultiplier { address, cycles, resume, otherwise } => {
                     self.asm.lea(Size::Dword, Reg::Rax, address);
                     self.asm.alu(

@@ -2,7 +2,7 @@
 
 use super::Head;
 use super::abi::{self, BUDGET, CYCLE_SHIFT, Routines};
-use super::caching::KnownLines;
+use super::caching::{KnownLines, Tally};
 use super::emitter::{Emitter, Point, Target, TraceExit, cost_of};
 use super::flags::Flags;
 use super::operands::size_of;
@@ -31,7 +31,7 @@ pub fn translate(
             flags: Flags::SAVED,
             wide: if trace.head.is_wide { ALL_WIDE } else { 0 },
             cost: 0,
-            reads_and_misses: 0,
+            tally: Tally::default(),
         },
         pc: trace.head.pc,
         live: 0,
