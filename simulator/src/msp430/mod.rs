@@ -351,6 +351,7 @@ impl Core for Msp430 {
                 agenda.activity = if spins { Activity::Spinning } else { Activity::Running };
             }
         }
+        self.space.system.next_event = agenda.next_event;
         Ok(agenda)
     }
 

@@ -121,6 +121,8 @@ pub struct System {
     pub board: Board,
     /// The time to which the peripherals are being advanced.
     pub now: Time,
+    /// The earliest event that they had when they were last asked. They are asked again by then.
+    pub next_event: Time,
     pub supply_v: f64,
     /// The status register as of the last `drive`; its low-power bits stop clocks.
     pub status: u16,
@@ -200,6 +202,7 @@ impl System {
         Self {
             board,
             now: 0,
+            next_event: NEVER,
             supply_v: 0.0,
             status: 0,
             power: Power::Off,

@@ -56,7 +56,8 @@ pub trait Peripheral<B: Bus>: Send + Sync {
         false
     }
 
-    /// Whether a write here concerns no other module and no schedule, which makes it quick.
+    /// Whether a write here concerns no other module, which makes it quick. If it changes the
+    /// schedule, `write` sets `Board::attention`.
     fn writes_locally(&self, _address: B::Address, _system: &B) -> bool {
         false
     }

@@ -1,6 +1,7 @@
 //! Seeded fuzzing of the MSP430 core. `JOULETUNE_FUZZ_ROUNDS` multiplies the number of programs.
 
 mod programs;
+mod timers;
 
 use fastrand::Rng;
 use jouletune_simulator::board::activity::Counts;

@@ -3,12 +3,12 @@
 //! A timer does not tick. When asked, it works out how far it has come and what it passed.
 
 mod channel;
+mod events;
 mod signals;
 
 use std::ops::Range;
 
 use super::{Lanes, Write};
-use crate::Effect;
 use crate::board::pins::Pin;
 use crate::msp430::system::{Reset, Schedule, Source, System};
 use crate::peripheral::Peripheral;
@@ -73,6 +73,11 @@ pub struct Timer {
     channels: Vec<Channel>,
 }
 
+/// The channel whose control or compare register lies at this offset.
+fn channel_at(offset: u16) -> usize {
+    usize::from(offset % COUNTER) / 2 - 1
+}
+
 impl Timer {
     pub fn new(layout: Layout) -> Self {
         let channels = vec![Channel::default(); layout.pins.len()];
@@ -134,7 +139,7 @@ impl Timer {
     fn distance_to(&self, value: u16) -> Option<u32> {
         let (count, value, top, period) =
             (u32::from(self.count), u32::from(value), u32::from(self.top()), self.period());
-        let ahead = |from: u32, to: u32| (to + period - from - 1) % period + 1;
+        let ahead = |from: u32, to: u32| if to > from { to - from } else { to + period - from };
         match self.mode() {
             // Above its top, the counter comes down in up/down mode and restarts in the others.
             Mode::UpDown if count > top && value < count => Some(count - value),
@@ -272,8 +277,7 @@ impl Timer {
     }
 
     fn write_channel(&mut self, offset: u16, value: u16) {
-        let index = usize::from(offset % COUNTER) / 2 - 1;
-        let Some(channel) = self.channels.get_mut(index) else { return };
+        let Some(channel) = self.channels.get_mut(channel_at(offset)) else { return };
         if offset < COUNTER {
             channel.control = (value & !INPUT) | (channel.control & INPUT);
             if channel.output_mode() == 0 {
@@ -306,6 +310,10 @@ impl Peripheral<System> for Timer {
         true
     }
 
+    fn writes_locally(&self, address: u16, _: &System) -> bool {
+        self.is_compare_register(address)
+    }
+
     fn peek(&self, address: u16, _: &System) -> u16 {
         match address.wrapping_sub(self.layout.base) {
             _ if address == self.layout.vector_register => self.vector_value(),
@@ -328,6 +336,9 @@ impl Peripheral<System> for Timer {
 
     fn write(&mut self, address: u16, write: Write, system: &mut System) {
         let value = write.merge(self.peek(address, system));
+        if self.is_compare_register(address) {
+            return self.write_compare(address - self.layout.base, value, system);
+        }
         self.quiet_counts = 0;
         match address.wrapping_sub(self.layout.base) {
             _ if address == self.layout.vector_register => self.clear_first_flag(),
@@ -374,52 +385,7 @@ impl Peripheral<System> for Timer {
         schedule.need(source);
         let name = if system.reports_in_detail { self.layout.name } else { "timer" };
         schedule.name_working(name, Some(source), system);
-        let Some(clock) = system.clock(source) else { return };
-        let mut drives_pin = false;
-        let mut expect = |counts: Option<u32>, effect| {
-            if let Some(counts) = counts {
-                schedule.agenda.add(
-                    clock.tick_after(
-                        self.counted_to,
-                        u128::from(counts) * self.divider() - self.prescaled,
-                    ),
-                    effect,
-                );
-            }
-        };
-        if self.control & (OVERFLOW_ENABLE | FLAG) == OVERFLOW_ENABLE {
-            expect(self.distance_to(0), Effect::Interrupt);
-        }
-        for (index, channel) in self.channels.iter().enumerate().filter(|(_, each)| each.compares())
-        {
-            let will_load = channel.latch != channel.value
-                && (channel.load_mode() != 3 || channel.latch <= self.top());
-            let next_match = || {
-                if will_load {
-                    Some(self.distance_to_next())
-                } else {
-                    self.distance_to(channel.latch)
-                }
-            };
-            if channel.control & (ENABLE | FLAG) == ENABLE {
-                expect(next_match(), Effect::Interrupt);
-            } else if self.dma_trigger(index, system).is_some() {
-                expect(next_match(), Effect::Progress);
-            }
-            let (has_output, pins) = (channel.output_mode() != 0, self.layout.pins[index]);
-            if will_load || (has_output && pins.iter().any(|&pin| system.is_selected(pin))) {
-                expect(Some(self.distance_to_next()), Effect::Internal);
-            }
-            if has_output && self.will_change_output(index) {
-                drives_pin |= pins.iter().any(|&pin| system.is_selected_output(pin));
-                if system.timer_outputs.watched & output_bit(self.layout.number, index) != 0 {
-                    expect(Some(self.distance_to_next()), Effect::Progress);
-                }
-            }
-        }
-        if drives_pin {
-            schedule.agenda.keep_going();
-        }
+        self.schedule_counts(system, &mut schedule.agenda);
     }
 
     fn acknowledge(&mut self, vector: u16, _: &mut System) {
