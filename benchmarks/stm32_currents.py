@@ -2,8 +2,8 @@
 
     python benchmarks/stm32_currents.py
 
-The tables also set the prices, so this checks the clocks, the caches, the modes and that nothing counts twice,
-not the data sheet. The exit status is 1 if a row is missed by over 5%.
+The tables also set the prices, so this checks the clocks, the caches, the modes and that nothing counts
+twice, not the data sheet. The exit status is 1 if a row is missed by over 5%.
 """
 
 import struct
