@@ -14,6 +14,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from corrected_boards import WESTPHAL
+
 from jouletune._simulator import Chip
 from jouletune.mcu import find_mcu, prices
 from jouletune.toolchain.compilers import find_zig
@@ -64,6 +66,7 @@ _TASKS = {"all hits": 0, "caches off": 0, "no hits": 1, "SRAM1": 2, "sleep": 3}
 _DEEP_SLEEP = 4
 _DEEP_MODES = ("stop0", "stop1", "stop2", "standby", "shutdown")
 _MSI_RANGES = {0.1: 0, 0.4: 2, 1: 4, 2: 5, 4: 6}
+_GUESSED_ON = "hsi16 pll@160000000 gpioa gpiob gpioc tim2 usart2 usart2-kernel apb1 pwr"
 _CACHES = 3 << 9
 _SETTLING_S, _CYCLES = 0.002, 20_000
 
@@ -133,6 +136,18 @@ def measure(folder: Path) -> list[Row]:
     return [*clocked_rows(flash), *deep_rows(flash)]
 
 
+def print_published_board() -> None:
+    for supply_v, clock_hz, level, read_a in WESTPHAL.itertuples(index=False):
+        bare_a = MCU.active_current_a(supply_v, clock_hz, level)
+        guessed_a = sum(
+            prices.module_currents_a(MCU, supply_v, clock_hz, level, _GUESSED_ON.split()).values()
+        )
+        print(
+            f"Westphal at {clock_hz / 1e6:g} MHz, level {level}: bare {bare_a / read_a - 1:+.0%}, "
+            f"with modules {(bare_a + guessed_a) / read_a - 1:+.0%}"
+        )
+
+
 def main() -> int:
     with TemporaryDirectory() as folder:
         rows = measure(Path(folder))
@@ -143,6 +158,7 @@ def main() -> int:
             f"| {row.condition} | {row.level} | {row.setting} | {row.misses_per_cycle:.3f} "
             f"| {row.simulated_ua:.5g} | {row.sheet_ua} | {row.error:+.1%} |"
         )
+    print_published_board()
     return int(any(abs(row.error) > LIMIT for row in rows))
 
 

@@ -126,7 +126,7 @@ def test_no_current_is_passed_over_in_silence(tmp_path):
     assert "Not used: 'Sleep (uA)'" in jouletune.correct(path, CHIP).notes[0]
 
 
-@pytest.mark.parametrize(("name", "clock_hz"), [("atmega328p", 1e6)])
+@pytest.mark.parametrize(("name", "clock_hz"), [("atmega328p", 1e6), ("stm32l476", 26e6)])
 def test_a_run_is_read_and_repriced_with_its_platforms_modules(quick_config, tmp_path, name, clock_hz):
     run, out = tmp_path / "run", tmp_path / "board.toml"
     jouletune.sweep(quick_config(options={"mcu": [name]}, supply="3.3 V", frequency=clock_hz, calls=20), run)
