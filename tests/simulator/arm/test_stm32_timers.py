@@ -122,10 +122,10 @@ def test_updates_ask_the_dma_for_each_new_pulse(stm32):
 
 
 def test_what_is_left_out_is_named(stm32):
-    program = start(stm32, "TIM1->BDTR = BIT(15) | 20; LPTIM1->CFGR = BIT(24);")
+    program = start(stm32, "TIM1->BDTR = BIT(12); LPTIM1->CFGR = BIT(24);")
     program.run()
     notices = [notice[1:3] for notice in program.chip.take_notices()]
-    assert notices == [("TIM1", "BDTR (dead time)"), ("LPTIM1", "CFGR (the encoder)")]
+    assert notices == [("TIM1", "BDTR (break inputs)"), ("LPTIM1", "CFGR (the encoder)")]
 
 
 ON_LSE = "start_lse(); RCC_CCIPR = 3 << 18;"
@@ -152,3 +152,33 @@ def test_a_low_power_timer_counts_pulses_in_stop(stm32):
     program.run(1e-3)
     assert pulse(program, "PB5", *[1e-3] * 4) == []
     assert pulse(program, "PB5", 1e-3) == [3]
+
+
+def test_dead_time_delays_each_rise_of_a_pair(stm32):
+    main = """connect('A', 8, 1); connect('A', 7, 1); TIM1->ARR = 999; TIM1->CCR[0] = 400; TIM1->CCMR1 = 0x60;
+        TIM1->CCER = 5; TIM1->BDTR = BIT(15) | 0x81; TIM1->CR1 = 1; WFI();"""
+    assert gaps(start(stm32, main), "PA8", 2e-3)[2:4] == [400 - 130, 600 + 130]
+    assert gaps(start(stm32, main), "PA7", 2e-3)[2:4] == [600 - 130, 400 + 130]
+
+
+def test_one_update_asks_for_a_whole_burst(stm32):
+    main = """static const uint32_t values[] = {199, 0, 50}; RCC_AHB1ENR |= 1; connect('A', 0, 1);
+        REGISTER(0x400200A8) = 4 << 4; REGISTER(0x40020020) = 3; REGISTER(0x40020024) = 0x4000004C;
+        REGISTER(0x40020028) = (uint32_t)values; REGISTER(0x4002001C) = 0xA91; REGISTER(0x40000048) = 0x20B;
+        TIM2->CCMR1 = 0x68; TIM2->CCER = 1; TIM2->DIER = BIT(8); TIM2->EGR = 1; TIM2->CR1 = 1; WFI();"""
+    assert gaps(start(stm32, main), "PA0", 1e-3)[:4] == [50, 150, 50, 150]
+
+
+def test_a_port_reads_a_waveform_that_nothing_else_watches(stm32):
+    main = """connect('A', 0, 1); TIM2->ARR = 9999; TIM2->CCR[0] = 3000; TIM2->CCMR1 = 0x60; TIM2->CCER = 1;
+        TIM2->CR1 = 1; WAIT_UNTIL(!(GPIO('A', 0x10) & 1)) note(TIM2->CNT);"""
+    assert start(stm32, main).run(0.01) == [pytest.approx(3010, abs=10)]
+
+
+def test_the_trigger_output_paces_the_adc(stm32):
+    main = """RCC_CCIPR = 3 << 28; RCC_AHB2ENR |= BIT(13); REGISTER(0x50040008) = 0;
+        REGISTER(0x50040008) = BIT(28); for (volatile int i = 0; i < 50; i++) {}
+        REGISTER(0x50040008) |= 1; WAIT_UNTIL(REGISTER(0x50040000) & 1)
+        REGISTER(0x5004000C) = BIT(10) | 13 << 6; REGISTER(0x50040004) = 4; REGISTER(0x50040008) |= 4;
+        ENABLE_INTERRUPT(18); TIM6->ARR = 1999; TIM6->CR2 = 0x20; TIM6->CR1 = 1; for (;;) WFI();"""
+    assert gaps(start(stm32, main, "REGISTER(0x50040040); mark();"), "PA10", 4e-3)[1:3] == [2000, 2000]

@@ -3,6 +3,7 @@
 use crate::Effect;
 use crate::arm::system::{Schedule, System};
 use crate::board::pins::Pin;
+use crate::peripheral::Bus;
 use crate::time::{Clock, Time};
 
 /// Gives out the ticks that have fallen since it was last asked.
@@ -116,5 +117,17 @@ impl Terminal {
     pub fn effect(self, system: &System) -> Effect {
         let is_heard = |pin: Pin| system.stm32.exti_heard >> pin.bit & 1 != 0;
         if self.connected(system).any(is_heard) { Effect::Interrupt } else { Effect::Internal }
+    }
+}
+
+impl System {
+    /// Bring a port's waveforms up to date, for those that nothing watches rest between events.
+    pub fn refresh_waveforms(&mut self, port: usize) {
+        const TIMER_FUNCTIONS: [usize; 4] = [1, 2, 3, 14];
+        let driven = TIMER_FUNCTIONS.map(|function| self.stm32.outputs[port][function].driven);
+        if driven.iter().any(|pins| pins & self.stm32.ports[port].alternates != 0) {
+            self.advance();
+            self.drive_port(port);
+        }
     }
 }

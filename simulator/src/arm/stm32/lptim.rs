@@ -322,6 +322,7 @@ impl Peripheral<System> for Lptim {
         }
         if !self.counts_edges() {
             self.count(ticks);
+            self.unit.output.drive(Some(self.output()), system);
         }
     }
 

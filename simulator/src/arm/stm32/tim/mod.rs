@@ -13,8 +13,10 @@ use std::ops::Range;
 use super::Mode;
 use super::counting::{Divider, Stopwatch};
 use super::modules::Module;
+use super::signals::Output;
 use crate::arm::system::{Reset, Schedule, System};
 use crate::peripheral::{Lanes, Peripheral, Write};
+use crate::time::Time;
 use counter::{ARPE, CMS, Counter, DIR, MATCH, UPDATE};
 use inputs::Inputs;
 pub use inputs::Link;
@@ -37,6 +39,7 @@ const RCR: u32 = 0x30;
 const CCR1: u32 = 0x34;
 const CCR4: u32 = 0x40;
 const BDTR: u32 = 0x44;
+const DCR: u32 = 0x48;
 const DMAR: u32 = 0x4C;
 const OR1: u32 = 0x50;
 const CCMR3: u32 = 0x54;
@@ -50,16 +53,14 @@ const BIF: u32 = 1 << 7;
 const MOE: u32 = 1 << 15;
 
 /// Settings that are kept and have no effect: the register, the bits, and what they are.
-const LEFT_OUT: [(u32, u32, &str); 11] = [
+const LEFT_OUT: [(u32, u32, &str); 9] = [
     (CR2, 1 << 0, "CR2 (preloaded commutation)"),
     (CCMR1, 1 << 16 | 1 << 24, "CCMR1 (combined and retriggered modes)"),
     (CCMR2, 1 << 16 | 1 << 24, "CCMR2 (combined and retriggered modes)"),
     (CCMR3, !0, "CCMR3 (channels 5 and 6)"),
-    (BDTR, 0xFF, "BDTR (dead time)"),
     (BDTR, 3 << 8, "BDTR (the lock)"),
     (BDTR, 1 << 12 | 1 << 24, "BDTR (break inputs)"),
     (BDTR, 1 << 14, "BDTR (automatic output)"),
-    (DMAR, !0, "DMAR (bursts)"),
     (OR1, !0, "OR1"),
     (EGR, 1 << 8, "EGR (the second break)"),
 ];
@@ -83,6 +84,10 @@ pub struct Tim {
     words: [u32; END as usize / 4],
     inputs: Inputs,
     was_enabled: bool,
+    last_request: Option<Output>,
+    burst_index: u32,
+    /// When each channel's dead time ends.
+    dead_until: [Time; 4],
     /// What each channel puts on its pin and on its complement.
     driven: [[Option<bool>; 2]; 4],
     watch: Stopwatch,
@@ -103,6 +108,9 @@ impl Tim {
             words: [0; END as usize / 4],
             inputs: Inputs::default(),
             was_enabled: false,
+            last_request: None,
+            burst_index: 0,
+            dead_until: [0; 4],
             driven: Default::default(),
             watch: Stopwatch::default(),
         }
@@ -139,6 +147,22 @@ impl Tim {
             BDTR => only_if(layout.has_break(), !0),
             _ => !0,
         }
+    }
+
+    /// The register that an access reaches. Through DMAR it is the next of a burst, which asks the
+    /// DMA again until it is whole.
+    fn reach(&mut self, address: u32, system: &mut System) -> u32 {
+        if address != self.layout.base + DMAR {
+            return address;
+        }
+        let (first, last) = (self.stored(DCR) & 31, self.stored(DCR) >> 8 & 31);
+        let offset = 4 * (first + self.burst_index);
+        self.burst_index = if self.burst_index < last { self.burst_index + 1 } else { 0 };
+        if let Some(request) = self.last_request.filter(|_| self.burst_index != 0) {
+            system.stm32.dma_requests.set(self.layout.module, request, true);
+            system.board.attention = true;
+        }
+        if offset < END { self.layout.base + offset } else { address }
     }
 
     /// Software makes the events that EGR names.
@@ -207,6 +231,7 @@ impl Peripheral<System> for Tim {
     }
 
     fn read(&mut self, address: u32, _lanes: Lanes<u32>, system: &mut System) -> u32 {
+        let address = self.reach(address, system);
         let offset = address - self.layout.base;
         let captured =
             Self::channel_at(offset).filter(|&at| !self.counter.channels[at].is_output());
@@ -214,13 +239,11 @@ impl Peripheral<System> for Tim {
             system.board.attention |= self.flags & self.requests_enabled & MATCH << index != 0;
             self.flags &= !(MATCH << index);
         }
-        if offset == DMAR {
-            self.note_left_out(DMAR, !0, system);
-        }
         self.peek(address, system)
     }
 
     fn write(&mut self, address: u32, write: Write<u32>, system: &mut System) {
+        let address = self.reach(address, system);
         let offset = address - self.layout.base;
         let value = write.merge(self.peek(address, system)) & self.bits_at(offset);
         let (counter, mut events) = (&mut self.counter, 0);
@@ -279,6 +302,7 @@ impl Peripheral<System> for Tim {
         let events = if ticks == 0 { 0 } else { self.counter.run(ticks) };
         if events != 0 {
             self.announce(events, system);
+            self.drive_pins(system);
         }
     }
 

@@ -6,6 +6,7 @@ use super::{BDTR, BIF, COMIF, MOE, Mode, TIF, Tim};
 use crate::Effect;
 use crate::arm::stm32::signals::Output;
 use crate::arm::system::{Schedule, System};
+use crate::time::Time;
 
 /// The counter was set back by UG or by a trigger.
 const RESTART: u32 = 1 << 16;
@@ -72,6 +73,7 @@ impl Tim {
         self.flags |= events & 0xFF;
         for (output, _) in self.dma_requests().filter(|(_, causes)| causes & events != 0) {
             system.stm32.dma_requests.set(self.layout.module, output, true);
+            self.last_request = Some(output);
         }
     }
 
@@ -98,6 +100,25 @@ impl Tim {
     pub(super) fn announce(&mut self, events: u32, system: &mut System) {
         self.raise(events & (UPDATE | MATCHES | TIF), system);
         self.trigger_others(events, system);
+        self.begin_dead_times(events, system);
+    }
+
+    /// After a reference moves, both of a pair's outputs are inactive for the time that DTG gives.
+    fn begin_dead_times(&mut self, events: u32, system: &System) {
+        let ticks = match self.stored(BDTR) & 0xFF {
+            0 => return,
+            code @ ..0x80 => code,
+            code @ ..0xC0 => 2 * (64 + code % 64),
+            code @ ..0xE0 => 8 * (32 + code % 32),
+            code => 16 * (32 + code % 32),
+        };
+        let Some(clock) = system.stm32.kernel_clock(self.layout.module) else { return };
+        let end = clock.tick_after(system.now, (ticks << (self.counter.control >> 8 & 3)).into());
+        for index in 0..self.layout.complements.len() {
+            if events & (RISE | FALL) << index != 0 && self.enables >> (4 * index) & 5 == 5 {
+                self.dead_until[index] = end;
+            }
+        }
     }
 
     /// With URS set, this update asks for no interrupt and no transfer.
@@ -106,7 +127,8 @@ impl Tim {
         if !self.counter.has(URS) {
             self.raise(events & UPDATE, system);
         }
-        self.trigger_others(events | RESTART, system);
+        self.announce(events & !UPDATE, system);
+        self.trigger_others(events & UPDATE | RESTART, system);
     }
 
     fn outputs_are_on(&self) -> bool {
@@ -114,7 +136,7 @@ impl Tim {
     }
 
     /// The levels of a channel's pin and of its complement. `None` floats.
-    fn levels(&self, index: usize) -> [Option<bool>; 2] {
+    fn levels(&self, index: usize, now: Time) -> [Option<bool>; 2] {
         let (channel, bits) = (self.counter.channels[index], self.enables >> (4 * index));
         let is_enabled = [bits & 1 != 0, bits & 4 != 0];
         if !channel.is_output() || is_enabled == [false; 2] {
@@ -127,7 +149,8 @@ impl Tim {
                 (self.stored(BDTR) & OSSI != 0).then_some(idle)
             } else if is_enabled[side] {
                 let is_complement = side == 1 && is_enabled[0];
-                Some(channel.reference ^ is_complement ^ is_inverted)
+                let is_active = channel.reference != is_complement && now >= self.dead_until[index];
+                Some(is_active != is_inverted)
             } else {
                 (self.stored(BDTR) & OSSR != 0).then_some(is_inverted)
             }
@@ -136,7 +159,7 @@ impl Tim {
 
     pub(super) fn drive_pins(&mut self, system: &mut System) {
         for (index, terminal) in self.layout.channels.iter().enumerate() {
-            let levels = self.levels(index);
+            let levels = self.levels(index, system.now);
             if std::mem::replace(&mut self.driven[index], levels) != levels {
                 terminal.drive(levels[0], system);
                 if let Some(complement) = self.layout.complements.get(index) {
@@ -156,6 +179,14 @@ impl Tim {
     pub(super) fn schedule_outputs(&self, system: &System, schedule: &mut Schedule) {
         if self.counter.has(CEN) {
             schedule.requests.sleep_no_deeper(Mode::Sleep);
+        }
+        for (index, &end) in
+            self.dead_until.iter().enumerate().filter(|(_, end)| **end > system.now)
+        {
+            let pair = [self.layout.channels[index], self.layout.complements[index]];
+            if pair.into_iter().any(|terminal| terminal.carry_waveform(system, schedule)) {
+                schedule.agenda.add(end, Effect::Internal);
+            }
         }
         let Some(clock) = self.counted_clock(system) else { return };
         let (layout, signals) = (self.layout, &system.stm32);
