@@ -80,7 +80,9 @@ def test_the_keys_and_the_initialisation_mode_guard_the_registers(stm32):
 @pytest.mark.parametrize("mode", ["STANDBY", "SHUTDOWN"])
 def test_the_rtc_outlasts_the_deepest_modes_and_ends_them(stm32, mode):
     main = f"""start_rtc(); __asm__ volatile("cpsid i"); clear_rtc_flags();
-        if (RTC->BKP[0]++ == 0) {{ set_calendar(0x2101, 0, 0); RTC->WUTR = 9; RTC->CR = 4 | BIT(10) | BIT(14); }}
+        if (RTC->BKP[0]++ == 0) {{
+            set_calendar(0x2101, 0, 0); RTC->WUTR = 9; RTC->CR = 4 | BIT(10) | BIT(14);
+        }}
         if (RTC->BKP[0] < 4) sleep_deeply({mode});
         note(RTC->BKP[0]); note(RTC->TR);"""
     program = stm32(main, CLEARING)

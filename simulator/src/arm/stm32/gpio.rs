@@ -6,7 +6,7 @@ use super::modules::Module::{self, GpioA, GpioB, GpioC, GpioD, GpioE, GpioF, Gpi
 use super::pads::{Port, bits_of};
 use super::signals::PORTS;
 use crate::arm::system::{Reset, System};
-use crate::peripheral::{Peripheral, Write};
+use crate::peripheral::{Lanes, Peripheral, Write};
 
 pub const MODULES: [Module; PORTS] = [GpioA, GpioB, GpioC, GpioD, GpioE, GpioF, GpioG, GpioH];
 
@@ -153,6 +153,13 @@ impl Peripheral<System> for Gpio {
             ASCR => port.to_adc.into(),
             _ => 0,
         }
+    }
+
+    fn read(&mut self, address: u32, _lanes: Lanes<u32>, system: &mut System) -> u32 {
+        if address % PORT_BYTES == IDR {
+            system.refresh_waveforms(self.index);
+        }
+        self.peek(address, system)
     }
 
     fn write(&mut self, address: u32, write: Write<u32>, system: &mut System) {
