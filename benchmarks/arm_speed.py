@@ -1,51 +1,93 @@
-"""The Cortex-M4 core's speed on compiled C, with four wait states and both caches, beside Unicorn.
+"""The STM32L476's speed on compiled C, at 80 MHz with four wait states, beside Unicorn.
 
-    python benchmarks/arm_speed.py
+    python benchmarks/arm_speed.py [--rounds 3] [--only NAME]
 
-Figures are millions of instructions a second of CPU time, the best of three runs. Unicorn counts no cycles;
-its hook is a Python function that counts instructions. The exit status is 1 if the result or the RAM differs
-from Unicorn's, if stepping counts otherwise, or if a program other than `floats` runs under 100 million.
+Figures are millions of instructions a second of CPU time, the best of the rounds. Unicorn counts no cycles,
+and has plain memory for peripherals. Its hook is a C function that counts instructions.
+The exit status is 1 if the result or the RAM differs from Unicorn's, if stepping counts otherwise, or if
+`cryptography` or `mixed` runs under 100 million.
 """
 
+import argparse
+import ctypes
 import math
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 import unicorn
-from arm_unicorn import FLASH, PC, RAM, peer_with, started
+from arm_unicorn import FLASH, PC, RAM, peer_with
 from public_libraries import CRATES
 from unicorn import arm_const
+from unicorn.unicorn_py3.unicorn import uclib
 
 from jouletune._simulator import Chip
 from jouletune.toolchain.compilers import find_zig
+from jouletune.toolchain.elf import read_elf
 
 _SOURCES = Path(__file__).parent / "arm_programs"
-_ROUNDS = {"cryptography": 20, "mixed": 200, "floats": 100}
 _FLAGS = "--target=thumbv7em-none-eabihf -mcpu=cortex-m4 -O2 -ffreestanding -ffunction-sections -nostdinc"
-_HOOKED_INSTRUCTIONS = 200_000
+_SRAM1_BYTES = 0x18000
+_RCC, _PLL_READY = 0x4002_1000, 1 << 25
+_CLOCK_HZ = 80e6
 _TARGET = 100
 
 
-def build(name: str, rounds: int, folder: Path) -> bytes:
-    """The flash of one of the programs. `cryptography` needs Monocypher in the folder."""
+@dataclass(frozen=True)
+class Case:
+    program: str
+    rounds: int
+    model: str = "stm32l476"
+    has_caches: bool = True
+    is_profiled: bool = False
+
+
+_CASES = {
+    "cryptography": Case("cryptography", 20),
+    "mixed": Case("mixed", 200),
+    "floats": Case("floats", 100),
+    "mixed, caches off": Case("mixed", 200, has_caches=False),
+    "mixed, profiled": Case("mixed", 50, is_profiled=True),
+    "polling": Case("polling", 2_000_000),
+    "toggling": Case("toggling", 1_000_000),
+}
+
+
+@dataclass(frozen=True)
+class Program:
+    case: Case
+    flash: bytes
+    functions: list[tuple[int, int]]
+
+
+def build(case: Case, folder: Path) -> Program:
+    """`cryptography` needs Monocypher in the folder."""
     zig = find_zig()
-    flags = [
-        *_FLAGS.split(),
-        f"-DROUNDS={rounds}",
-        "-isystem",
-        zig.parent / "lib" / "include",
-        "-Isource/src",
+    access = 0x604 if case.has_caches else 0x4
+    defines = [
+        f"-DROUNDS={case.rounds}",
+        f"-DACCESS={access}",
+        *["-DSTM32L476"] * (case.model == "stm32l476"),
     ]
-    for source in ("start", name):
+    flags = [*_FLAGS.split(), *defines, "-isystem", zig.parent / "lib" / "include", "-Isource/src"]
+    for source in ("start", case.program):
         compile_one = [zig, "clang", *flags, "-c", _SOURCES / f"{source}.c", "-o", f"{source}.o"]
         subprocess.run(compile_one, cwd=folder, check=True)
-    link = ["-T", _SOURCES / "link.ld", "--gc-sections", "--oformat=binary", "start.o", f"{name}.o"]
-    subprocess.run([zig, "ld.lld", *link, "-o", "flash"], cwd=folder, check=True)
-    return (folder / "flash").read_bytes()
+    link = [zig, "ld.lld", "-T", _SOURCES / "link.ld", "--gc-sections", "start.o", f"{case.program}.o"]
+    for output in (["-o", "elf"], ["--oformat=binary", "-o", "flash"]):
+        subprocess.run([*link, *output], cwd=folder, check=True)
+    functions = read_elf((folder / "elf").read_bytes(), folder / "elf").functions
+    return Program(case, (folder / "flash").read_bytes(), [(each.address, each.size) for each in functions])
+
+
+def build_hook(folder: Path) -> ctypes.CDLL:
+    source, built = Path(__file__).with_name("arm_hook.c"), folder / "hook.so"
+    subprocess.run([find_zig(), "cc", "-O2", "-shared", "-nostdlib", source, "-o", built], check=True)
+    return ctypes.CDLL(str(built))
 
 
 def _seconds(action: Callable[[], object]) -> float:
@@ -54,74 +96,98 @@ def _seconds(action: Callable[[], object]) -> float:
     return time.process_time() - start
 
 
-def run_ours(flash: bytes, fast: bool = True) -> tuple[Chip, float]:
-    chip = started(flash, fast)
-    chip.write(RAM.start, bytes(len(RAM)))
+def run_ours(program: Program, fast: bool = True) -> tuple[Chip, float]:
+    trigger = "PA8" if program.case.is_profiled else None
+    chip = Chip(program.case.model, [(FLASH.start, program.flash)], trigger=trigger, fast=fast)
+    if program.case.is_profiled:
+        chip.start_profile(program.functions)
+    chip.set_supply(3.0)
+    chip.write(RAM.start, bytes(_SRAM1_BYTES))
     return chip, _seconds(lambda: chip.run(math.inf))
 
 
-def _ready_peer(flash: bytes) -> tuple[unicorn.Uc, int]:
-    """And where it starts. Plain memory stands in for the two registers that the programs write."""
-    peer = peer_with(flash)
-    for page in (0x4002_2000, 0xE000_E000):
+def run_peer(flash: bytes, end: int, hook: ctypes.CDLL | None = None) -> tuple[unicorn.Uc, float, int]:
+    """And the instructions that the hook counted."""
+    peer, count = peer_with(flash), ctypes.c_uint64()
+    for page in (_RCC, 0x4002_2000, 0x4800_0000, 0xE000_E000):
         peer.mem_map(page, 0x1000)
+    peer.mem_write(_RCC, _PLL_READY.to_bytes(4, "little"))
     peer.reg_write(arm_const.UC_ARM_REG_SP, int.from_bytes(flash[:4], "little"))
     peer.reg_write(arm_const.UC_ARM_REG_LR, 0xFFFF_FFFF)
-    return peer, int.from_bytes(flash[4:8], "little")
+    if hook:
+        # `hook_add` would wrap it in a Python function. A range that runs backwards is everywhere.
+        handle, function = ctypes.c_size_t(), ctypes.cast(hook.count_instruction, ctypes.c_void_p)
+        arguments = [
+            unicorn.UC_HOOK_CODE,
+            function,
+            ctypes.byref(count),
+            ctypes.c_uint64(1),
+            ctypes.c_uint64(0),
+        ]
+        if status := uclib.uc_hook_add(peer._uch, ctypes.byref(handle), *arguments):
+            raise unicorn.UcError(status)
+    seconds = _seconds(lambda: peer.emu_start(int.from_bytes(flash[4:8], "little"), end))
+    return peer, seconds, count.value
 
 
-def run_peer(flash: bytes, end: int) -> tuple[unicorn.Uc, float]:
-    peer, start = _ready_peer(flash)
-    return peer, _seconds(lambda: peer.emu_start(start, end))
-
-
-def _hooked_speed(flash: bytes) -> float:
-    peer, start = _ready_peer(flash)
-    count = 0
-
-    def count_one(*_: object) -> None:
-        nonlocal count
-        count += 1
-
-    peer.hook_add(unicorn.UC_HOOK_CODE, count_one)
-    seconds = _seconds(lambda: peer.emu_start(start, FLASH.stop, count=_HOOKED_INSTRUCTIONS))
-    return count / seconds / 1e6
-
-
-def differences(fast: Chip, stepped: Chip, peer: unicorn.Uc) -> list[str]:
-    ours = [(chip.registers[0], chip.read(RAM.start, len(RAM))) for chip in (fast, stepped)]
-    theirs = (peer.reg_read(arm_const.UC_ARM_REG_R0), peer.mem_read(RAM.start, len(RAM)))
-    counts = [
-        (chip.instructions, chip.take_stack_bytes(), [span.counts for span in chip.take_spans()])
-        for chip in (fast, stepped)
-    ]
-    checks = {"the result or the RAM": ours == [theirs] * 2, "stepping's counts": counts[0] == counts[1]}
+def differences(case: Case, fast: Chip, stepped: Chip, peer: unicorn.Uc) -> list[str]:
+    ours = [(chip.registers[0], chip.read(RAM.start, _SRAM1_BYTES)) for chip in (fast, stepped)]
+    theirs = (peer.reg_read(arm_const.UC_ARM_REG_R0), peer.mem_read(RAM.start, _SRAM1_BYTES))
+    spans = [chip.take_spans() for chip in (fast, stepped)]
+    counts = [(chip.instructions, chip.take_stack_bytes()) for chip in (fast, stepped)]
+    clock_hz = max(spans[0], key=lambda span: span.cycles).frequency_hz
+    checks = {
+        "the result or the RAM": ours == [theirs] * 2,
+        "stepping's counts": counts[0] == counts[1] and spans[0] == spans[1],
+        "the clock": case.model != "stm32l476" or clock_hz == _CLOCK_HZ,
+        "the profile": not case.is_profiled or len(fast.take_profile()) > 1,
+    }
     return [name for name, agrees in checks.items() if not agrees]
 
 
-def main() -> int:
+def compare(name: str, folder: Path, hook: ctypes.CDLL, rounds: int) -> bool:
+    """Print a row, and return whether all is well."""
+    program = build(_CASES[name], folder)
+    stepped, stepped_s = run_ours(program, fast=False)
+    ours_s = peer_s = hooked_s = math.inf
+    for _ in range(rounds):
+        chip, seconds = run_ours(program)
+        peer, plain_seconds, _ = run_peer(program.flash, chip.registers[PC])
+        _, hooked_seconds, counted = run_peer(program.flash, chip.registers[PC], hook)
+        ours_s, peer_s, hooked_s = (
+            min(ours_s, seconds),
+            min(peer_s, plain_seconds),
+            min(hooked_s, hooked_seconds),
+        )
+    rates = [chip.instructions / seconds / 1e6 for seconds in (ours_s, stepped_s, peer_s, hooked_s)]
+    counts = [chip.instructions / 1e6, chip.cycles / 1e6]
     print(
-        f"{'Program':14}{'Instructions':>13}{'Cycles':>13}{'Ours':>7}{'Stepping':>10}{'Unicorn':>9}{'Hooked':>8}"
+        f"| {name} |", *(f"{figure:,.{0 if figure >= 10 else 1}f} |" for figure in counts + rates), flush=True
     )
-    has_failed = False
+    found = differences(program.case, chip, stepped, peer)
+    # Unicorn's hook passes over what an IT block skips.
+    if not chip.instructions / 2 < counted <= chip.instructions:
+        found.append(f"the hook's count of {counted:,}")
+    for difference in found:
+        print(f"  differs: {difference}")
+    return not found and (rates[0] >= _TARGET or name not in ("cryptography", "mixed"))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--only", choices=list(_CASES), action="append")
+    arguments = parser.parse_args()
+    print("| Program | Million instructions | Million cycles | Ours | Stepping | Unicorn | With the hook |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         CRATES["monocypher"].unpack(folder / "source")
-        for name, rounds in _ROUNDS.items():
-            flash = build(name, rounds, folder)
-            chip, ours_s = min((run_ours(flash) for _ in range(3)), key=lambda run: run[1])
-            stepped, stepped_s = run_ours(flash, fast=False)
-            peer, peer_s = min(
-                (run_peer(flash, chip.registers[PC]) for _ in range(3)), key=lambda run: run[1]
-            )
-            ours, stepping, theirs = (chip.instructions / each / 1e6 for each in (ours_s, stepped_s, peer_s))
-            counts = f"{name:14}{chip.instructions:13,}{chip.cycles:13,}"
-            print(f"{counts}{ours:7.0f}{stepping:10.0f}{theirs:9.0f}{_hooked_speed(flash):8.1f}", flush=True)
-            for difference in differences(chip, stepped, peer):
-                print(f"  differs: {difference}")
-                has_failed = True
-            has_failed |= ours < _TARGET and name != "floats"
-    return int(has_failed)
+        hook = build_hook(folder)
+        passes = [compare(name, folder, hook, arguments.rounds) for name in arguments.only or _CASES]
+    return int(not all(passes))
 
 
 if __name__ == "__main__":

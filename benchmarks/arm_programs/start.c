@@ -1,9 +1,9 @@
-/* Starts a Cortex-M4 as an STM32L476 runs at 80 MHz, calls work(), and halts with its result in r0. */
+/* Starts a Cortex-M4, calls work(), and halts with its result in r0. ACCESS is the value of FLASH_ACR.
+ * With STM32L476 the clock is 80 MHz, and PA8 is high during the work. */
 #include <stddef.h>
 #include <stdint.h>
 
-#define FLASH_ACR (*(volatile uint32_t *)0x40022000)
-#define CPACR (*(volatile uint32_t *)0xE000ED88)
+#include "registers.h"
 
 uint32_t work(uint32_t rounds);
 
@@ -22,8 +22,18 @@ __attribute__((naked, noinline)) void halt(uint32_t result) {
 }
 
 void start(void) {
-    FLASH_ACR = 0x604; /* Four wait states, and both caches. */
+    FLASH_ACR = ACCESS;
     CPACR = 0xF << 20;
+#ifdef STM32L476
+    RCC_PLLCFGR = 1 << 24 | 40 << 8 | 1; /* The MSI's 4 MHz, times 40, halved. */
+    RCC_CR |= 1 << 24;
+    while (!(RCC_CR & 1 << 25)) {
+    }
+    RCC_CFGR |= 3;
+    RCC_AHB2ENR |= 3;
+    GPIOA_MODER &= ~(2 << 16);
+    GPIOA_BSRR = 1 << 8;
+#endif
     halt(work(ROUNDS));
 }
 

@@ -5,7 +5,7 @@ import struct
 
 import pytest
 from arm_forms import halfwords
-from arm_speed import build, differences, run_ours, run_peer
+from arm_speed import Case, build, differences, run_ours, run_peer
 from arm_unicorn import FLASH, PC, RAM, compare_program, compare_steps, started
 
 from jouletune._simulator import Chip, ChipFault
@@ -26,7 +26,7 @@ def chip_with(code, *registers, fast=True):
 
 @pytest.fixture(scope="module")
 def mixed(tmp_path_factory):
-    return build("mixed", 1, tmp_path_factory.mktemp("mixed"))
+    return build(Case("mixed", 1, model="cortex-m4"), tmp_path_factory.mktemp("mixed"))
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -42,11 +42,11 @@ def test_jumps_and_arbitrary_words_agree_with_unicorn():
 
 def test_compiled_code_agrees_with_unicorn_and_counts_as_stepping_does(mixed):
     fast, stepped = (run_ours(mixed, fast)[0] for fast in (True, False))
-    assert differences(fast, stepped, run_peer(mixed, fast.registers[PC])[0]) == []
+    assert differences(mixed.case, fast, stepped, run_peer(mixed.flash, fast.registers[PC])[0]) == []
 
 
 def test_the_fast_path_stops_at_the_same_instruction_as_stepping(mixed):
-    chips = [started(mixed, fast) for fast in (True, False)]
+    chips = [started(mixed.flash, fast) for fast in (True, False)]
     for cycles in range(1, 900, 2):
         for chip in chips:
             chip.run(math.inf, max_cycles=cycles)

@@ -1,0 +1,16 @@
+/* The registers of the STM32L476 that these programs use. */
+#include <stdint.h>
+
+#define REGISTER(address) (*(volatile uint32_t *)(address))
+
+#define CPACR REGISTER(0xE000ED88)
+#define FLASH_ACR REGISTER(0x40022000)
+#define RCC_CR REGISTER(0x40021000)
+#define RCC_CFGR REGISTER(0x40021008)
+#define RCC_PLLCFGR REGISTER(0x4002100C)
+#define RCC_AHB2ENR REGISTER(0x4002104C)
+#define GPIOA_MODER REGISTER(0x48000000)
+#define GPIOA_BSRR REGISTER(0x48000018)
+#define GPIOB_MODER REGISTER(0x48000400)
+#define GPIOB_IDR REGISTER(0x48000410)
+#define GPIOB_ODR REGISTER(0x48000414)
