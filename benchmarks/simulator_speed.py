@@ -21,15 +21,19 @@ from simulator_assembler import assemble
 from simulator_mspdebug import FRAM_MODEL, MODEL, Job, prepare, run_mspdebug, state_of
 
 from jouletune._simulator import Chip
+from jouletune.mcu import find_mcu
 from jouletune.protocol.frames import END, Frame
 from jouletune.toolchain import build_image, find_variant
 
 TARGET, TARGET_WITH_CALLS = 20, 3
-RAM, FLASH, DATA = range(0x1C00, 0x5C00), 0x6000, 0x2000
+RAMS = {MODEL: range(0x1C00, 0x5C00), FRAM_MODEL: range(0x1C00, 0x3C00)}
+ONE_MHZ = {MODEL: 32, FRAM_MODEL: 0}
+FLASH, DATA = 0x6000, 0x2000
 REGISTERS = {"MPY": 0x4C0, "PIN": 0x200, "POUT": 0x202, "PDIR": 0x204, "TACTL": 0x340, "TAR": 0x350}
 MSPDEBUG_REGISTERS = {"MPY": 0x130, "PIN": 0x20, "POUT": 0x21, "PDIR": 0x22, "TACTL": 0x160, "TAR": 0x170}
+REGISTERS["PSEL"], MSPDEBUG_REGISTERS["PSEL"] = 0x20A, 0x26
 # mspdebug is given a model only where a loop names its register, since each one slows it.
-MSPDEBUG_DEVICES = {"MPY": "hwmult", "PIN": "gpio", "TAR": "timer"}
+MSPDEBUG_DEVICES = {"MPY": "hwmult", "PIN": "gpio", "PSEL": "gpio", "TAR": "timer"}
 
 ARITHMETIC = """
     mov #1000, r15
@@ -75,6 +79,12 @@ LOOPS = {
         mov r15, 0(r13) | sub #2, r13 | cmp #DATA, r13 | jne look
         place: mov r14, 0(r13) | cmp #DATA+128, r12 | jne next""",
     ),
+    "table look-ups": (
+        5000,
+        """mov #1000, r15
+        loop: add r15, r6 | and #0x7FE, r6 | xor DATA(r6), r7 | add r7, r6 | swpb r7
+        sub #1, r15 | jne loop""",
+    ),
     "16-bit multiplier": (
         10_000,
         """mov #DATA, r12 | mov #0, &MPY+10 | mov #0, &MPY+12
@@ -110,15 +120,27 @@ LOOPS_WITH_CALLS = {
 }
 LOOPS_WITH_EVENTS = {
     "rewriting a timer's compare register": (
-        1000,
+        3000,
         """mov #1000, r15 | mov #0x220, &TACTL
         loop: mov r15, &TAR+4 | sub #1, r15 | jne loop""",
+    ),
+    # Channel 1 has P1.0 on one chip and P1.2 on the other.
+    "the same while it drives a pin": (
+        1000,
+        """mov #1000, r15 | bis.b #5, &PDIR | bis.b #5, &PSEL
+        mov #999, &TAR+2 | mov #0xE0, &TACTL+4 | mov #0x210, &TACTL
+        loop: mov r15, &TAR+4 | sub #1, r15 | jne loop""",
+    ),
+    "clearing a timer's flag": (
+        1000,
+        """mov #1000, r15 | mov #0x220, &TACTL
+        loop: bic #1, &TACTL+4 | sub #1, r15 | jne loop | cmp &TAR, r6""",
     ),
 }
 IN_FRAM, FRAM_DATA = ", data and stack in FRAM", 0x8000
 LOOPS_IN_FRAM = {
     name + IN_FRAM: LOOPS[name]
-    for name in ("copying memory", "long addition", "recursive calls", "insertion sort")
+    for name in ("copying memory", "long addition", "recursive calls", "insertion sort", "table look-ups")
 }
 LOOPS |= LOOPS_WITH_CALLS | LOOPS_WITH_EVENTS | LOOPS_IN_FRAM
 TARGETS = dict.fromkeys(LOOPS_WITH_CALLS, TARGET_WITH_CALLS) | dict.fromkeys(LOOPS_WITH_EVENTS, 0)
@@ -140,15 +162,15 @@ def loop_job(name: str, addresses: dict[str, int]) -> Job:
     )
 
 
-def firmware_job(name: str) -> Job:
+def firmware_job(name: str, model: str) -> Job:
     """The window of one verification, from the state in which the real firmware opens it."""
-    variant = find_variant(name)
+    variant = find_variant(f"{name}:mcu={model}")
     image = build_image(variant)
-    chip = Chip(MODEL, image.segments)
+    chip, ram = Chip(model, image.segments, trigger=find_mcu(model).default_trigger), RAMS[model]
     chip.set_supply(3.0)
     chip.run(2)
     set_clock, seed, run = 2, 3, 4
-    for kind, payload in [(set_clock, struct.pack("<BH", 0, 32)), (seed, bytes(16))]:
+    for kind, payload in [(set_clock, struct.pack("<BH", 0, ONE_MHZ[model])), (seed, bytes(16))]:
         chip.uart_write(Frame(kind, kind, payload).encode())
         chip.run(1000, until_byte=END)
         chip.run(1000, until_byte=END)
@@ -158,8 +180,9 @@ def firmware_job(name: str) -> Job:
     chip.uart_write(Frame(run, run, request).encode())
     while not any(span.trigger for span in chip.take_spans()):
         chip.run(1, max_cycles=1)
-    job = Job([*image.segments, (RAM.start, chip.read(RAM.start, len(RAM)))], chip.registers, 0xFF76, RAM)
+    job = Job([*image.segments, (ram.start, chip.read(ram.start, len(ram)))], chip.registers, 0xFF76, ram)
     # The job ends just before the instruction that lowers the trigger, which takes four cycles.
+    # At 1 MHz nothing waits, so either chip finds it.
     chip.run(1000, until_byte=END)
     finder = prepare(job)
     finder.run(1000, max_cycles=sum(span.cycles for span in chip.take_spans() if span.trigger) - 4)
@@ -180,7 +203,7 @@ def our_seconds(job: Job, model: str, fast: bool):
 
 
 def compare(name: str, model: str, rounds: int) -> float:
-    ours = theirs = firmware_job(name) if name not in LOOPS else loop_job(name, REGISTERS)
+    ours = theirs = firmware_job(name, model) if name not in LOOPS else loop_job(name, REGISTERS)
     _, body = LOOPS.get(name, (0, ""))
     setup = [
         f"simio add {device} {device}" for register, device in MSPDEBUG_DEVICES.items() if register in body
@@ -218,7 +241,7 @@ def main() -> int:
     parser.add_argument("--fram", action="store_true")
     arguments = parser.parse_args()
     model = FRAM_MODEL if arguments.fram else MODEL
-    usual = list(LOOPS) if arguments.fram else [name for name in names if name not in LOOPS_IN_FRAM]
+    usual = [name for name in names if arguments.fram or name not in LOOPS_IN_FRAM]
     print("| Program | Million instructions | mspdebug, M/s | Single-step, M/s | Fast path, M/s | Ratio |")
     print("|---|--:|--:|--:|--:|--:|")
     misses = [
