@@ -85,11 +85,18 @@ impl Arm {
         }
         self.fpu = Fpu::default();
         (self.cursor, self.is_spinning) = (None, false);
-        let [sp, pc] = [0, 4].map(|offset| {
-            let start = self.device.flash.start + offset;
-            let bytes = self.system.board.memory.bytes(start..start + 4);
-            u32::from_le_bytes(bytes.try_into().expect("a word has four bytes"))
-        });
+        let memory = &self.system.board.memory;
+        let word = |at: u32| {
+            u32::from_le_bytes(memory.bytes(at..at + 4).try_into().expect("a word has four bytes"))
+        };
+        // An image that lies in RAM alone starts there, as after a debugger's load.
+        let (flash, ram) = (self.device.flash.start, &self.device.memories[0].range);
+        let is_in_ram = word(flash + 4) == u32::MAX && ram.contains(&word(ram.start + 4));
+        let table = if is_in_ram { ram.start } else { flash };
+        let (sp, pc) = (word(table), word(table + 4));
+        if is_in_ram {
+            self.system.exceptions.vector_table = table;
+        }
         self.cpu = Cpu { r: self.cpu.r, thumb: pc & 1 != 0, ..Cpu::default() };
         (self.cpu[SP], self.cpu[LR], self.cpu[PC]) = (sp & !3, u32::MAX, pc & !1);
         let board = &mut self.system.board;

@@ -87,7 +87,6 @@ impl System {
     }
 
     /// What a coming request on this input of the NVIC would do.
-    #[allow(dead_code)]
     pub fn effect_of(&self, interrupt: u16) -> Effect {
         let acts = self.exceptions.would_act(FIRST_INTERRUPT + interrupt);
         if acts { Effect::Interrupt } else { Effect::Internal }
@@ -125,7 +124,6 @@ pub struct Requests {
     pub deepest: Option<Mode>,
 }
 
-#[allow(dead_code)]
 impl Requests {
     pub fn interrupt(&mut self, interrupt: u16, is_high: bool) {
         self.lines |= u128::from(is_high) << interrupt;

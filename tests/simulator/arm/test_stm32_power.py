@@ -1,8 +1,10 @@
 """The STM32L476's ranges, sleep modes, resets and voltage detector."""
 
+import struct
+
 import pytest
 
-from jouletune._simulator import ChipFault
+from jouletune._simulator import Chip, ChipFault
 
 PWR = """
     #define PWR_CR2 REGISTER(0x40007004)
@@ -145,6 +147,14 @@ def test_each_reset_leaves_its_flag_and_a_brown_out_loses_ram(stm32):
         assert program.run(1e-3) == []
     program.chip.set_supply(1.7)
     assert program.run() == [0x0C]
+
+
+def test_an_image_that_lies_in_ram_starts_there():
+    load_7_and_stay = bytes.fromhex("0720 fee7")
+    image = struct.pack("<2I", 0x20001000, 0x20000009) + load_7_and_stay
+    chip = Chip("stm32l476", [(0x20000000, image)], trigger=None)
+    chip.set_supply(3)
+    assert (chip.run(1), chip.registers[0]) == ("halted", 7)
 
 
 def test_too_high_a_supply_is_a_fault(stm32):

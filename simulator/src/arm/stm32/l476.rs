@@ -23,9 +23,8 @@ pub const DEVICE: Device = Device {
 
 /// A signal's source comes before those who follow it.
 fn peripherals(options: &Options) -> Result<PeripheralList<System>, String> {
-    let mut all: PeripheralList<System> = Vec::new();
     // What is not modelled comes first, so that the others take their addresses from it.
-    all.push(Box::new(super::unmodelled::Unmodelled::default()));
+    let mut all: PeripheralList<System> = vec![Box::new(super::unmodelled::Unmodelled::default())];
 
     // Power, clocks and flash.
     all.push(gated(Module::Pwr, super::pwr::Pwr::default()));

@@ -1,7 +1,5 @@
 //! ST's part of an STM32L4: clocks, power modes and peripherals around the core.
 
-#![allow(dead_code)]
-
 mod adc;
 mod counting;
 mod crc;
