@@ -90,10 +90,6 @@ impl Terminal {
         self.0.iter().copied().filter(|&pin| system.stm32.has_function(pin))
     }
 
-    pub fn is_connected(self, system: &System) -> bool {
-        self.connected(system).next().is_some()
-    }
-
     pub fn is_high(self, system: &System) -> bool {
         self.connected(system).any(|pin| system.board.pins.is_high(pin))
     }

@@ -6,9 +6,9 @@ use crate::arm::system::{Reset, System};
 use crate::peripheral::{Lanes, Peripheral, Write};
 
 /// The ADC's readings at 3.0 V: of the temperature sensor at 30 and 110 °C, and of VREFINT.
-pub const TS_CAL1: u32 = 1037;
-pub const TS_CAL2: u32 = 1310;
-pub const VREFINT_CAL: u32 = 1654;
+const TS_CAL1: u32 = 1037;
+const TS_CAL2: u32 = 1310;
+const VREFINT_CAL: u32 = 1654;
 
 /// The one-time programmable bytes, the factory's words and the first bank's option bytes.
 const INFORMATION: Range<u32> = 0x1FFF_7000..0x1FFF_7828;

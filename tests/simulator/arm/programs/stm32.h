@@ -24,7 +24,13 @@
     }
 #define WFI() __asm__ volatile("wfi" ::: "memory")
 
-enum { STOP0, STOP1, STOP2, STANDBY, SHUTDOWN };
+enum {
+    STOP0,
+    STOP1,
+    STOP2,
+    STANDBY,
+    SHUTDOWN
+};
 
 /* Notes outlast a reset. They begin anew once RAM has lost its power. */
 static inline void note(uint32_t value) {
