@@ -96,6 +96,12 @@ class ProfileEntry:
     @property
     def lowest_sp(self) -> int:
         """The lowest stack pointer after any of its own instructions, on its own stack."""
+    @property
+    def frame_bytes(self) -> int:
+        """The most stack that its own instructions used in one call."""
+    @property
+    def below_parent_bytes(self) -> int:
+        """The furthest below its parent's entry that it was entered."""
 
 @final
 class Chip:

@@ -69,7 +69,8 @@ def generate(options: Mapping[str, Any], template: Path, relic_sources: Path) ->
         "FP_PRIME": curve.bits,
         "BN_PRECI": -(-curve.order.bit_length() // digit_bits) * digit_bits,
         "FP_ADD": "BASIC" if options["arithmetic"] == "relic" else "INTEG",  # BASIC as in its MSP430 presets
-        "FP_RDC": "QUICK" if curve.is_sparse else "MONTY",
+        # On 32-bit digits, RELIC's C for a sparse prime is slower than Montgomery's reduction.
+        "FP_RDC": "QUICK" if curve.is_sparse and digit_bits == 16 else "MONTY",
         "EP_WIDTH": options["width"],
         "EP_DEPTH": options["depth"],
     }

@@ -53,13 +53,11 @@ static void set_pin(int port, int pin, enum mode mode, enum pull pull) {
     PORT(port, PORT_MODER) = (PORT(port, PORT_MODER) & others) | (uint32_t)mode << 2 * pin;
 }
 
-/* Reset leaves all pins analog, which draws least, but JTAG's five. Two of those serve the ST-LINK.
+/* Reset leaves all pins analog, which draws least, but JTAG's five. Of those, only PB3 has no pull.
  * The pull-ups hold the UART's lines while it is closed. */
 static void park_pins(void) {
     open_gates(&RCC_AHB2ENR, PORT_GATE(PORT_A) | PORT_GATE(PORT_B));
-    set_pin(PORT_A, 15, ANALOG, NO_PULL);
     set_pin(PORT_B, 3, ANALOG, NO_PULL);
-    set_pin(PORT_B, 4, ANALOG, NO_PULL);
     PORT(PORT_A, PORT_AFRL) = USART2_FUNCTION << 4 * UART_TX_PIN | USART2_FUNCTION << 4 * UART_RX_PIN;
     set_pin(PORT_A, UART_TX_PIN, ALTERNATE, PULL_UP);
     set_pin(PORT_A, UART_RX_PIN, ALTERNATE, PULL_UP);

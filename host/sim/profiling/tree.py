@@ -39,21 +39,21 @@ def build_stacks(recording: Recording) -> list[Stack]:
     for entry in entries:
         totals.update(entry.counts)
     prices_j = {name: recording.energies_j[name] / total for name, total in totals.items() if total}
-    lowest = [min(entry.lowest_sp, entry.entry_sp) for entry in entries]
     stacks = []
-    for entry, own_lowest in zip(entries, lowest, strict=True):
+    for entry in entries:
         energy_j = sum(count * prices_j[name] for name, count in entry.counts.items() if count)
         name = UNKNOWN if entry.function is None else names[entry.function]
         misses = entry.counts.get("cache_misses", 0)
-        own = (entry.cycles, energy_j, entry.counts["ram_cycles"], entry.entry_sp - own_lowest)
-        stacks.append(Stack(name, entry.parent, entry.calls, *own, entry.cycles, energy_j, 0, misses))
+        own = (entry.cycles, energy_j, entry.counts["ram_cycles"], entry.frame_bytes)
+        inclusive = (entry.cycles, energy_j, entry.frame_bytes)
+        stacks.append(Stack(name, entry.parent, entry.calls, *own, *inclusive, misses))
     for index, stack in reversed(list(enumerate(stacks))):
-        stack.stack_bytes = entries[index].entry_sp - lowest[index]
         if stack.parent is not None:
             stacks[stack.parent].cycles += stack.cycles
             stacks[stack.parent].energy_j += stack.energy_j
             if entries[stack.parent].stack == entries[index].stack:
-                lowest[stack.parent] = min(lowest[stack.parent], lowest[index])
+                reached = entries[index].below_parent_bytes + stack.stack_bytes
+                stacks[stack.parent].stack_bytes = max(stacks[stack.parent].stack_bytes, reached)
     apart_j = defaultdict[str, float](float)
     for name, energy_j in recording.energies_j.items():
         if name not in totals:

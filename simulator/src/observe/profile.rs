@@ -31,12 +31,18 @@ pub struct ProfileEntry {
     /// The highest stack pointer with which it was entered.
     pub entry_sp: u32,
     pub lowest_sp: u32,
+    /// The most that one call used. A tail call enters higher than the same caller's other calls.
+    pub frame_bytes: u32,
+    /// The furthest below its parent's entry that it was entered.
+    pub below_parent_bytes: i64,
 }
 
 pub struct Profile {
     /// The address space cut at every function's ends: where each piece starts, and whose it is.
     pieces: Vec<(u32, Function)>,
     entries: Vec<ProfileEntry>,
+    /// The stack pointer with which each entry was last entered.
+    entered_at: Vec<u32>,
     /// The outermost entries, and then each entry's children, by function and stack.
     children: Vec<BTreeMap<(Function, u32), usize>>,
     /// Each frame holds its entry.
@@ -67,6 +73,7 @@ impl Profile {
         Self {
             pieces,
             entries: Vec::new(),
+            entered_at: Vec::new(),
             children: vec![BTreeMap::new()],
             calls: CallStack::new(0),
             piece: 0..0,
@@ -78,6 +85,7 @@ impl Profile {
     pub fn take_entries(&mut self) -> Vec<ProfileEntry> {
         self.start_stack(0);
         self.children = vec![BTreeMap::new()];
+        self.entered_at.clear();
         std::mem::take(&mut self.entries)
     }
 
@@ -123,7 +131,9 @@ impl Profile {
     /// Give an entry the lowest stack pointer that it had, down to `floor`.
     fn note_depth(&mut self, entry: Option<usize>, floor: u32) {
         if let (Some(entry), Some(&low)) = (entry, self.lows.iter().rfind(|&&low| low >= floor)) {
-            self.entries[entry].lowest_sp = self.entries[entry].lowest_sp.min(low);
+            let (entered_at, entry) = (self.entered_at[entry], &mut self.entries[entry]);
+            entry.lowest_sp = entry.lowest_sp.min(low);
+            entry.frame_bytes = entry.frame_bytes.max(entered_at.saturating_sub(low));
         }
         self.lows.clear();
         self.low = u32::MAX;
@@ -188,7 +198,10 @@ impl Profile {
             }
             return;
         }
+        let below_parent_bytes =
+            parent.map_or(0, |parent| i64::from(self.entered_at[parent]) - i64::from(frame.sp));
         let index = known.unwrap_or_else(|| {
+            self.entered_at.push(frame.sp);
             self.children[siblings].insert((function, stack), self.entries.len());
             self.children.push(BTreeMap::new());
             self.entries.push(ProfileEntry {
@@ -199,12 +212,16 @@ impl Profile {
                 counts: Counts::default(),
                 entry_sp: frame.sp,
                 lowest_sp: frame.sp,
+                frame_bytes: 0,
+                below_parent_bytes,
             });
             self.entries.len() - 1
         });
         let entry = &mut self.entries[index];
         entry.calls += 1;
         entry.entry_sp = entry.entry_sp.max(frame.sp);
+        entry.below_parent_bytes = entry.below_parent_bytes.max(below_parent_bytes);
+        self.entered_at[index] = frame.sp;
         self.calls.enter(Frame { data: index, ..frame });
     }
 }
