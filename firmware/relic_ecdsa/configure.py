@@ -61,7 +61,7 @@ def generate(options: Mapping[str, Any], template: Path, relic_sources: Path) ->
     curve = read_curve(options, relic_sources)
     if options["mcu"] == "msp430f5438a":  # on another chip, the simulator reports the stack's overflow
         check_comb_fits(curve, options["depth"])
-    digit_bits = options.get("digit_bits", 16)
+    digit_bits = options["digit_bits"]
     chosen = {
         "WSIZE": digit_bits,
         "ALIGN": digit_bits // 8,

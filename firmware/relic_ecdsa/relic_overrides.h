@@ -12,7 +12,16 @@
 #pragma weak fp_sqrn_low
 #endif
 
-#if OPTION_ARITHMETIC_JOULETUNE
+#if OPTION_ARITHMETIC_JOULETUNE && WSIZE == 32
+/* cortex_m/field.c */
+#pragma weak fp_muln_low
+#pragma weak fp_sqrn_low
+#pragma weak fp_rdcn_low
+#pragma weak fp_addm_low
+#pragma weak fp_subm_low
+#pragma weak fp_dblm_low
+
+#elif OPTION_ARITHMETIC_JOULETUNE
 /* field.S */
 #pragma weak fp_addm_low
 #pragma weak fp_subm_low

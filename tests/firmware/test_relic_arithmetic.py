@@ -51,3 +51,15 @@ def test_digit_loops(power_up):
             (0, ((a > b) - (a < b)) % 2**16),
         ]
         assert compute(board, "digits", a, b, size, small)[:7] == expected, (a, b, size, small)
+
+
+@pytest.mark.parametrize("curve", ["nistp256", "secp256k1"])
+def test_field_routines_on_32_bit_digits(power_up, curve):
+    board, p, rng = power_up(FIELD.with_name("wide_field")).ready(), PRIMES[curve], random.Random(7)
+    edges = [0, 1, p - 1, p - 2, p // 2, p // 2 + 1, 2**255, 2**256 - p]
+    varied = [[carry_heavy(rng, 16) % p for _ in "ab"] for _ in range(50)]
+    for a, b in [*itertools.product(edges, repeat=2), *varied]:
+        given = b"".join(value.to_bytes(32, "little") for value in (a, b, p))
+        results = board.run("field", given + struct.pack("<I", pow(-p, -1, 2**32)))
+        expected = (a + b, a - b, a * b * pow(2, -256, p))
+        assert results == b"".join((value % p).to_bytes(32, "little") for value in expected), (a, b)

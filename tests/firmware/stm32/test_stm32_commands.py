@@ -115,6 +115,6 @@ def test_a_harvests_least_store_holds_the_jobs_charge():
 
 def test_relic_signs_and_a_tail_call_has_its_own_frame():
     profile = jouletune.profile(f"secp160r1-mpy32:mcu={CHIP}")
-    assert 1e6 < profile.cycles < 3e6
+    assert 0.8e6 < profile.cycles < 1.3e6
     # It is a leaf, which some callers reach both by a call and by a jump.
     assert profile.functions.set_index("function").loc["bn_trim", "inclusive_stack_bytes"] <= 16
