@@ -37,6 +37,14 @@ def test_the_template_runs_on_every_chip_at_the_settings_that_each_takes(run):
     assert any("may not leave reset below 2 V" in str(each) for each in run.skipped)
 
 
+def test_the_cortex_m_is_first_and_is_drawn_with_the_others(run):
+    chips = ["stm32l476", "msp430fr5994", "msp430f5438a", "atmega328p"]
+    answer = jouletune.solve(run.folder, chip=chips)
+    assert [chip.mcu for chip in answer.ranking] == chips and answer.tied_chips == ()
+    assert answer.best.registers == {"VOS": 2, "LPR": 0, "SW": 0, "MSIRANGE": 6, "LATENCY": 0}
+    assert "energy-run-crc-mcu-stm32l476" in jouletune.plot(run.folder, chip=chips[:2])
+
+
 def test_the_answer_ranks_the_chips_with_their_registers(run):
     chips = ["--chip", "atmega328p", "--chip", "atmega128", "--chip", "msp430f5438a"]
     answer = run_json("solve", run.folder, *chips)
