@@ -6,14 +6,14 @@ from ..errors import InputError
 from ..files import as_path, write_outputs
 from ..resources import resource_folder
 
-_KINDS = {"configs": "*.toml", "notebooks": "*.ipynb"}
+_PATTERNS = (("configs", "*.toml"), ("configs", "node/*.*"), ("notebooks", "*.ipynb"))
 
 
 def examples(folder: str | Path) -> list[Path]:
     """Writes `configs/` and `notebooks/` into the folder, and returns the files. Nothing is overwritten."""
     copies = {
-        as_path(folder) / kind / source.name: source
-        for kind, pattern in _KINDS.items()
+        as_path(folder) / kind / source.relative_to(resource_folder(kind)): source
+        for kind, pattern in _PATTERNS
         for source in sorted(resource_folder(kind).glob(pattern))
     }
     for copy, source in copies.items():

@@ -98,6 +98,7 @@ def test_a_pipe_gets_no_progress_or_colour_even_on_an_ascii_console(tmp_path):
 def test_examples_are_copied_and_never_overwritten(command_line, tmp_path):
     assert command_line("examples", tmp_path).exit_code == 0
     assert list(tmp_path.glob("notebooks/*.ipynb"))
+    assert (tmp_path / "configs" / "node" / "node.c").is_file()
     (tmp_path / "configs" / "paper.toml").write_text("mine", encoding="utf-8")
     assert command_line("examples", tmp_path).exit_code == 2
     assert (tmp_path / "configs" / "paper.toml").read_text(encoding="utf-8") == "mine"

@@ -1,0 +1,1 @@
+"""The node takes no commands, so it has no result to check."""
