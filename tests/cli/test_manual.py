@@ -1,5 +1,6 @@
-"""The manual's commands run as they are shown, and its links lead somewhere."""
+"""The manual's examples run and print what it shows, and its links lead somewhere."""
 
+import doctest
 import re
 import shlex
 import shutil
@@ -11,14 +12,33 @@ from filelock import FileLock
 import jouletune
 
 CHECKOUT = Path(__file__).resolve().parents[2]
-PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").rglob("*.md"))]
+README = CHECKOUT / "README.md"
+PAGES = [README, *sorted((CHECKOUT / "docs").rglob("*.md"))]
+# A block that follows "`name.ext`:" is that file.
+BLOCK = re.compile(r"(?:`(\S+\.\w+)`:\n\n)?^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+RUN_LANGUAGES = ("sh", "console", "python")
 
 
-def commands(page):
-    text = page.read_text(encoding="utf-8").replace("\\\n", " ")
-    blocks = re.findall(r"^```(?:sh|console)\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
-    lines = (line.removeprefix("$ ") for block in blocks for line in block.splitlines())
-    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("jouletune ")]
+def blocks(page):
+    return BLOCK.findall(page.read_text(encoding="utf-8"))
+
+
+def commands(language, text):
+    """Each `jouletune` command line of a block, with the output shown under it."""
+    text = text.replace("\\\n", " ")
+    if language == "sh":
+        return [(line, "") for line in text.splitlines() if line.startswith("jouletune ")]
+    return re.findall(r"^\$ (jouletune .*)\n((?:(?!\$ ).*\n)*)", text, re.MULTILINE)
+
+
+def has_examples(page):
+    return any(language in RUN_LANGUAGES and not name for name, language, _ in blocks(page))
+
+
+def shows(printed, shown):
+    """Whether `shown` is a stretch of `printed`, but for white space and what `...` stands for."""
+    flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+    return doctest.OutputChecker().check_output(f"... {shown} ...", f"start start {printed} end end", flags)
 
 
 @pytest.fixture(scope="module")
@@ -27,33 +47,44 @@ def after_the_demo(tmp_path_factory, worker_id):
     scratch = tmp_path_factory.getbasetemp()
     folder = (scratch if worker_id == "master" else scratch.parent) / "demo"
     with FileLock(folder.with_suffix(".lock")):
-        jouletune.examples(folder)
-        jouletune.sweep(folder / "configs" / "paper.toml", folder / "runs" / "demo")
+        if not (folder / "runs" / "demo").exists():
+            jouletune.examples(folder)
+            jouletune.sweep(folder / "configs" / "paper.toml", folder / "runs" / "demo")
     return folder
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
-def test_a_pages_commands_run_in_order(page, after_the_demo, tmp_path, monkeypatch, command_line):
+def check_command(command_line, line, shown):
+    arguments = shlex.split(line, comments=True)[1:]
+    names_instruments = any("bench-" in argument for argument in arguments)
+    assert "--dry-run" in arguments or not names_instruments, "Put it in a `shell` block."
+    result = command_line(*arguments)
+    status = re.search(r"# exits (\d+)", line)
+    assert result.exit_code == (int(status[1]) if status else 0), f"{line}\n{result.output}"
+    printed = result.stdout or result.stderr
+    assert shows(printed, shown or "..."), f"{line}\n{printed}"
+
+
+@pytest.mark.parametrize("page", list(filter(has_examples, PAGES)), ids=lambda page: page.name)
+def test_a_pages_examples_print_what_it_shows(page, after_the_demo, tmp_path, monkeypatch, command_line):
     monkeypatch.chdir(shutil.copytree(after_the_demo, tmp_path / "reader"))
-    text = page.read_text(encoding="utf-8")
-    for name, table in re.findall(r"`(\S+)`:\n\n```csv\n(.*?)```", text, re.DOTALL):
-        Path(name).write_text(table, encoding="utf-8")
-    for arguments in commands(page):
-        names_instruments = any("bench-" in argument for argument in arguments)
-        assert "--dry-run" in arguments or not names_instruments, "Put it in a `shell` block."
-        result = command_line(*arguments)
-        # Status 1 is an answer too: nothing fits, or something regressed.
-        assert result.exit_code in (0, 1), f"{arguments}: {result.stderr}"
-        assert result.stdout, arguments
+    names = {}
+    for name, language, text in blocks(page):
+        if name:
+            Path(name).parent.mkdir(parents=True, exist_ok=True)
+            Path(name).write_text(text, encoding="utf-8")
+        elif language == "python":
+            exec(compile(text, page.name, "exec"), names)
+        elif language in RUN_LANGUAGES:
+            for line, shown in commands(language, text):
+                check_command(command_line, line, shown)
 
 
-def test_the_readmes_answer_is_the_demos(after_the_demo, monkeypatch, command_line):
-    monkeypatch.chdir(after_the_demo)
-    readme = PAGES[0].read_text(encoding="utf-8")
-    shown = re.findall(r"^\$ jouletune (solve .*)\n(.*)", readme, re.MULTILINE)
-    assert shown
-    for command, answer in shown:
-        assert command_line(*shlex.split(command)).stdout.splitlines()[0] == answer
+@pytest.mark.parametrize(
+    ("shown", "is_shown"),
+    [("810 uJ\n...\nAt most 962 uJ", True), ("10 uJ", False), ("810 uJ\nAt most 962 uJ", False)],
+)
+def test_output_that_differs_is_told_apart(shown, is_shown):
+    assert shows("sign: 810 uJ\n  Bound by deadline\n  At most   962 uJ\n", shown) == is_shown
 
 
 def anchors(page):
@@ -61,7 +92,7 @@ def anchors(page):
     return {re.sub(r"[^\w\- ]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, CHECKOUT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(
         r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", page.read_text(encoding="utf-8")
@@ -71,8 +102,27 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
+def test_the_pages_that_code_and_notebooks_name_exist():
+    folders = ("host", "configs", "data", "firmware", "gateware", "notebooks", "benchmarks", "simulator/src")
+    kinds = {".py", ".pyi", ".toml", ".ipynb", ".rs", ".c", ".h", ".S"}
+    files = [path for folder in folders for path in (CHECKOUT / folder).rglob("*") if path.suffix in kinds]
+    named = {
+        (page, anchor, path.name)
+        for path in files
+        for page, anchor in re.findall(r"(docs/[\w/-]+\.md)#?([\w-]*)", path.read_text(encoding="utf-8"))
+    }
+    assert named
+    assert [each for each in named if not (CHECKOUT / each[0]).exists()] == []
+    assert [each for each in named if each[1] and each[1] not in anchors(CHECKOUT / each[0])] == []
+
+
 def test_the_readme_lists_every_page():
-    readme = PAGES[0].read_text(encoding="utf-8")
+    readme = README.read_text(encoding="utf-8")
     assert [
-        page.name for page in PAGES[1:] if f"({page.relative_to(CHECKOUT).as_posix()})" not in readme
+        page.name for page in PAGES[1:] if f"({page.relative_to(CHECKOUT).as_posix()}" not in readme
     ] == []
+
+
+def test_the_manual_stays_short():
+    pages = (CHECKOUT / "docs").glob("*.md")
+    assert sum(len(page.read_text(encoding="utf-8").split()) for page in pages) < 25_000
