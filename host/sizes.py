@@ -23,25 +23,25 @@ class Size(NamedTuple):
 # The key names the upper limit: `flash=` in Python, and `--flash` on the command line.
 SIZES = {
     "flash": Size(
-        "flash_bytes", "B", "bytes", "Flash", 'Most flash: "32 KiB".', "flash flashsize codesize rom"
+        "flash_bytes", "B", "bytes", "Flash", 'The most flash: "32 KiB".', "flash flashsize codesize rom"
     ),
     "ram": Size(
         "ram_bytes",
         "B",
         "bytes",
         "RAM",
-        "Most RAM, with the stack where the rows have it.",
+        "The most RAM, with the stack where the rows have it.",
         "ram ramsize sram",
         "stack_bytes",
         "Without stack_bytes, RAM is static RAM. Leave room for the stack, which a simulated sweep gives.",
     ),
-    "stack": Size("stack_bytes", "B", "bytes", "Stack", "Most stack.", "stack stacksize stackusage"),
+    "stack": Size("stack_bytes", "B", "bytes", "Stack", "The most stack.", "stack stacksize stackusage"),
     "area": Size(
         "area_ge",
         "GE",
         "GE",
         "Area",
-        'Most chip area, in gate equivalents: "18 kGE".',
+        'The most chip area, in gate equivalents: "18 kGE".',
         "areage gateequivalents",
     ),
 }

@@ -27,18 +27,16 @@ def correct(
     *,
     variant: str | Sequence[str] | None = None,
     operation: str | Sequence[str] | None = None,
-    memory: str | None = None,
-    modules: str | Sequence[str] | None = None,
-    firmware: str | Path | None = None,
+    image: str | Path | None = None,
     accuracy: Quantity = METER_ACCURACY,
     **options: Unpack[TableOptions],
 ) -> Correction:
     """Moves the chip's currents to those in a table, a run or a DataFrame, and writes its file to `out`.
 
-    `memory` is where the code ran, "flash" or "ram", in rows that do not say. `accuracy` is the meter's.
-    `modules` names what was on in such rows, or else a simulation of the image `firmware` shows it.
+    `accuracy` is the meter's. A simulation of the `image` that ran shows which modules were on, in rows
+    that do not say; or give `fill={"modules": "adc"}`, and for code in RAM `fill={"memory": "ram"}`.
     """
-    inputs = [as_path(each) for each in (readings, mcu, firmware) if isinstance(each, str | PathLike)]
+    inputs = [as_path(each) for each in (readings, mcu, image) if isinstance(each, str | PathLike)]
     check_outputs(out, kind=FileKind.MCU, formats=["toml"], inputs=inputs)
     share = positive_quantity("accuracy", accuracy, "", zero_allowed=True)
     if share > 0.2:
@@ -51,11 +49,9 @@ def correct(
         chip.name,
         variant=as_tuple(variant),
         operation=as_tuple(operation),
-        memory=memory,
-        modules=as_tuple(modules),
         **options,
     )
-    taken = as_image_runs(chip, load_image(as_path(firmware)), board.readings) if firmware else board.readings
+    taken = as_image_runs(chip, load_image(as_path(image)), board.readings) if image else board.readings
     correction = correct_mcu(
         chip, taken, board.origin, accuracy=share, is_simulated=board.is_simulated, notes=board.notes
     )

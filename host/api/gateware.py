@@ -7,6 +7,7 @@ from pathlib import Path
 from ..errors import InputError
 from ..files import as_path, check_outputs, write_outputs
 from ..operations import workload_operation
+from ..options import option
 from ..reporting import area  # noqa: F401 (lays the result out)
 from ..silicon.designs import DesignArea, design_area, find_design, make_netlist
 from ..silicon.fpga import Gateware, build_meter, build_tag, export_tag
@@ -36,10 +37,14 @@ def build_gateware(
     a board, `frequency` is its CPU's clock: 3.39 MHz, the default, or 1.13 MHz.
     """
     if frequency is not None and (design == METER or board is None):
-        raise InputError("Only a tag on a board has its frequency built in. Leave out --frequency.")
+        raise InputError(
+            f"Only a tag on a board has its frequency built in. Leave out {option('frequency')}."
+        )
     if design == METER:
         if board is None:
-            raise InputError("The meter needs a board. Add --board icebreaker or --board lx9.")
+            raise InputError(
+                f"The meter needs a board. Add {option('board', 'icebreaker')} or {option('board', 'lx9')}."
+            )
         return build_meter(board, as_path(out))
     variant = find_tag(design, [Path(folder) for folder in workloads])
     if board is None:

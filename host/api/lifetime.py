@@ -6,7 +6,7 @@ from typing import Unpack
 
 from ..columns import Status
 from ..errors import InputError
-from ..files import as_path
+from ..files import PICTURE_FORMATS, FileKind, as_path, check_outputs
 from ..mcu import Mcu, find_mcu
 from ..mcu.board_file import load_board, read_celsius
 from ..options import Quantity, lists_keywords, option, optional_quantity
@@ -40,6 +40,11 @@ def lifetime(
     temperature: Quantity | None = None,
     board: str | Path | None = None,
     out: str | Path | None = None,
+    plot: str | Path | None = None,
+    size: str | None = None,
+    title: str | None = None,
+    caption: str | None = None,
+    source: bool = True,
     progress: Progress | None = None,
     **options: Unpack[BatteryAndMeterOptions],
 ) -> Lifetime:
@@ -50,7 +55,47 @@ def lifetime(
 
     `out` is a new folder that stores the result as a run. If `device` is such a run, or a sweep's with
     `lifetime = true`, the result is that of its longest-lived point, with `best` and all the `points`.
+    `plot` saves the result's `figure()`, with that `size`, `title`, `caption` and `source`.
     """
+    check_outputs(
+        plot, kind=FileKind.PICTURE, formats=PICTURE_FORMATS, new_folders=True, inputs=[device, board]
+    )
+    result = _life(
+        device,
+        battery,
+        options,
+        mcu=mcu,
+        supply=supply,
+        frequency=frequency,
+        duration=duration,
+        period=period,
+        temperature=temperature,
+        board=board,
+        out=out,
+        progress=progress,
+    )
+    if plot:
+        from ..reporting.canvas import save_pictures  # matplotlib loads only to draw
+
+        save_pictures({as_path(plot): result.figure(size=size, title=title, caption=caption, source=source)})
+    return result
+
+
+def _life(
+    device: str | Path,
+    battery: Quantity | Path,
+    options: BatteryAndMeterOptions,
+    *,
+    mcu: str | Path | None,
+    supply: Quantity | None,
+    frequency: Quantity | None,
+    duration: Quantity | None,
+    period: Quantity | None,
+    temperature: Quantity | None,
+    board: str | Path | None,
+    out: str | Path | None,
+    progress: Progress | None,
+) -> Lifetime:
     of_battery, meter = split_options(options)
     cell, connection = read_battery(battery, **of_battery)
     for folder in filter(is_run, run_folders(device)):

@@ -40,8 +40,8 @@ def run(
     description, loaded = find_mcu(mcu), load_image(Path(image))
     supply_v = description.usual_supply_v if supply is None else parse_quantity(supply, "V")
     description.check_supply(supply_v)
-    if max_cycles <= 0:
-        raise InputError("The limit on cycles must be above zero.")
+    if not 0 < max_cycles <= 1 << 62:
+        raise InputError(f"{option('max_cycles')} must be above zero, and at most 2^62.")
     check_outputs(trace, vcd, inputs=[loaded.path, board])
     check_outputs(trace, kind=FileKind.TRACE)
     check_outputs(vcd, kind=FileKind.WAVEFORM)

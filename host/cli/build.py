@@ -1,21 +1,25 @@
-"""jouletune build"""
+"""`jouletune build`."""
 
 from pathlib import Path
 from typing import Any
 
 import click
 
-from .common import PATH, json_option, note, print_json
+from .common import json_option, note, path_option, print_json
 from .toolchain_options import toolchain_options
 
 
-@click.command()
+@click.command("build")
 @click.argument("variant")
-@click.option("--out", type=PATH, help="Where to write it: .elf, .hex (Intel HEX) or .txt (TI-TXT).")
+@path_option(
+    "--out",
+    "FILE",
+    "The image to write: .elf, .hex (Intel HEX) or .txt (TI-TXT). Default: it stays in the cache.",
+)
 @toolchain_options
 @json_option
 def command(variant: str, out: Path | None, as_json: bool, **toolchain: Any) -> None:
-    """Build a variant's firmware and report its flash and RAM.
+    """Build a variant's image, and give its flash and RAM.
 
     VARIANT is a name from `jouletune variants` or a workload's folder, with any options after colons.
 

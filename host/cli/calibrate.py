@@ -5,22 +5,26 @@ from pathlib import Path
 import click
 
 from ..errors import InputError
-from .common import PATH, QuantityType, json_option, quantity_option, show
+from .common import PATH, json_option, path_option, quantity_option, show
 
 
 @click.command("calibrate")
 @click.argument("config", type=PATH)
-@click.option("--out", type=PATH, help="The file to write.  [default: the config's bench.calibration]")
-@click.option(
-    "--current", "currents", type=QuantityType("A"), multiple=True, help="A load. Give five or more."
+@path_option("--out", "FILE", "The file to write. Default: for the meter, the config's bench.calibration.")
+@quantity_option(
+    "--current",
+    "A",
+    "A load to calibrate with; give five or more. Default: ten across the meter's range. Repeatable.",
+    "currents",
+    multiple=True,
 )
-@quantity_option("--accuracy", "", "Your ammeter's, at k = 2.", default="0.1 %", show_default=True)
+@quantity_option("--accuracy", "", "Your ammeter's accuracy, at k = 2. Default: 0.1%.", default="0.1 %")
 @click.option("--chip", is_flag=True, help="Measure the chip instead, and write a corrected MCU file.")
 @json_option
 def command(
     config: Path, out: Path | None, currents: tuple[float, ...], accuracy: float, chip: bool, as_json: bool
 ) -> None:
-    """Calibrate the meter from known currents, or the simulator from a chip.
+    """Calibrate the meter, or the simulator from a chip.
 
     On a real bench it asks you to connect each load in the target's place, and to type an ammeter's reading.
     With --chip it flashes the calibration image, and sets the chip's timings and currents beside the

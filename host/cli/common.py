@@ -15,7 +15,7 @@ import click
 
 from ..document import Block, Displayed, as_text
 from ..errors import InputError
-from ..files import as_path
+from ..files import PICTURE_FORMATS, as_path, endings
 
 Decorator = Callable[[Any], Any]
 
@@ -31,7 +31,21 @@ class _UserPath(click.Path):
 
 PATH = _UserPath(path_type=Path)
 
-board_option = click.option("--board", type=PATH, help="A board file: inputs, events, bus parts and loads.")
+# What --help calls a quantity of each unit.
+_METAVARS = {
+    "": "SHARE",
+    "/s": "RATE",
+    "A": "CURRENT",
+    "B": "BYTES",
+    "F": "CAPACITANCE",
+    "GE": "AREA",
+    "Hz": "FREQUENCY",
+    "J": "ENERGY",
+    "V": "VOLTAGE",
+    "W": "POWER",
+    "ohm": "RESISTANCE",
+    "s": "TIME",
+}
 
 
 class QuantityType(click.ParamType[float]):
@@ -62,8 +76,22 @@ def together(*decorators: Decorator) -> Decorator:
     return decorate
 
 
-def quantity_option(flag: str, unit: str, text: str, **settings: Any) -> Decorator:
-    return click.option(flag, type=QuantityType(unit), help=text, **settings)
+def quantity_option(flag: str, unit: str, text: str, *keyword: str, **settings: Any) -> Decorator:
+    return click.option(
+        flag, *keyword, type=QuantityType(unit), metavar=_METAVARS[unit], help=text, **settings
+    )
+
+
+def path_option(flag: str, metavar: str, text: str, *keyword: str, **settings: Any) -> Decorator:
+    return click.option(flag, *keyword, type=PATH, metavar=metavar, help=text, **settings)
+
+
+def picture_option(subject: str, flag: str = "--plot") -> Decorator:
+    return path_option(flag, "FILE", f"Draw {subject}, as {endings(PICTURE_FORMATS)}.")
+
+
+def mcu_option(text: str, **settings: Any) -> Decorator:
+    return click.option("--mcu", metavar="NAME|FILE", help=text, **settings)
 
 
 def given(options: Mapping[str, Any]) -> dict[str, Any]:

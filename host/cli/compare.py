@@ -1,4 +1,4 @@
-"""jouletune compare"""
+"""`jouletune compare`."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from ..errors import FailedResults, InputError
-from .common import PATH, json_option, show
+from .common import PATH, Decorator, json_option, show
+from .sections import SectionedCommand, section
 from .table_options import table_options
 
 
@@ -17,28 +18,49 @@ def _percent(ctx: click.Context, param: click.Parameter, value: str | None) -> s
     return value
 
 
-@click.command()
+def _threshold_option(flag: str, text: str, **settings: Any) -> Decorator:
+    return click.option(flag, metavar="SHARE", callback=_percent, help=text, **settings)
+
+
+@click.command("compare", cls=SectionedCommand)
 @click.argument("old", type=PATH)
 @click.argument("new", type=PATH)
-@click.option("--threshold", default="2%", show_default=True, callback=_percent, help="The rise that passes.")
-@click.option("--energy-threshold", callback=_percent, help="The same, for energy alone.")
-@click.option("--cycles-threshold", callback=_percent, help="For cycles and duration alone.")
-@click.option("--size-threshold", callback=_percent, help="For sizes, such as flash and RAM, alone.")
-@click.option("--allow-missing", is_flag=True, help="List points that only one side has, but let them pass.")
-@click.option("--rename", nargs=2, multiple=True, metavar="OLD NEW", help="A variant's two names.")
-@click.option("--by", multiple=True, metavar="COLUMN", help="A column of your own that tells points apart.")
-@click.option("--ignore", multiple=True, metavar="COLUMN", help="A column whose values may be pooled.")
-@click.option("--all", "all_points", is_flag=True, help="List every point.")
+@click.option("--all", "all_points", is_flag=True, help="List every point, and not only those that changed.")
 @click.option("--markdown", is_flag=True, help="Print Markdown, for a pull request or a job summary.")
 @json_option
+@section(
+    "What passes",
+    _threshold_option("--threshold", "The rise that still passes. Default: 2%.", default="2%"),
+    _threshold_option("--energy-threshold", "The same for energy and current. Default: --threshold."),
+    _threshold_option("--cycles-threshold", "The same for cycles and duration. Default: --threshold."),
+    _threshold_option("--size-threshold", "The same for flash, RAM, stack and area. Default: --threshold."),
+    click.option(
+        "--allow-missing", is_flag=True, help="Let points pass that are missing, added or no longer flagged."
+    ),
+)
+@section(
+    "Pairing the points",
+    click.option(
+        "--rename", nargs=2, multiple=True, metavar="OLD NEW", help="A variant's two names. Repeatable."
+    ),
+    click.option(
+        "--by", multiple=True, metavar="COLUMN", help="A column of yours that tells points apart. Repeatable."
+    ),
+    click.option(
+        "--ignore",
+        multiple=True,
+        metavar="COLUMN",
+        help="A column of yours whose values may be pooled. Repeatable.",
+    ),
+)
 @table_options
 def command(
     rename: Iterable[tuple[str, str]], all_points: bool, markdown: bool, as_json: bool, **options: Any
 ) -> None:
     """Compare energy, cycles and size between two runs or tables.
 
-    Exits with 1 if one of them rose past its threshold, or if a point is missing or flagged on one side.
-    Exits with 2 if the firmware in NEW computed wrongly, crashed or hung.
+    Exit status 1 means that one of them rose past its threshold, or that a point is missing or flagged on
+    one side; 2, that the firmware in NEW computed wrongly, crashed or hung.
 
     \b
     Example:

@@ -4,13 +4,16 @@ from pathlib import Path
 
 import click
 
-from .common import PATH
+from .common import PATH, json_option, print_json
 
 
 @click.command("examples")
-@click.argument("folder", type=PATH, default=".")
-def command(folder: Path) -> None:
+@click.argument("folder", type=PATH, default=".", metavar="[DIR]")
+@json_option
+def command(folder: Path, as_json: bool) -> None:
     """Copy the example configs and notebooks into a folder.
+
+    DIR is the current folder by default. No file is overwritten.
 
     \b
     Example:
@@ -18,5 +21,8 @@ def command(folder: Path) -> None:
     """
     from ..api.examples import examples
 
-    for path in examples(folder):
-        click.echo(path)
+    files = examples(folder)
+    if as_json:
+        print_json({"folder": folder, "files": files})
+    else:
+        click.echo("\n".join(map(str, files)))

@@ -2,18 +2,22 @@
 
 import click
 
-from .common import together
+from .sections import section
 
 FIGURE_OPTIONS = ("size", "title", "caption", "source")
-_IN_PLACE = 'In place of the figure\'s own; "" for none.'
 
-figure_options = together(
+figure_options = section(
+    "The figure",
     click.option(
         "--size",
         type=click.Choice(["column", "two-columns", "slide"]),
-        help="A figure 8.5, 17.8 or 25.4 cm wide. Default: for a screen.",
+        help="Make it 8.5, 17.8 or 25.4 cm wide. Default: a size for a screen.",
     ),
-    click.option("--title", metavar="TEXT", help=_IN_PLACE),
-    click.option("--caption", metavar="TEXT", help=_IN_PLACE),
-    click.option("--source/--no-source", default=True, help="Say whether it is simulated or measured."),
+    click.option("--title", metavar="TEXT", help='Replace its title; "" for none.'),
+    click.option("--caption", metavar="TEXT", help='Replace its caption; "" for none.'),
+    click.option(
+        "--source/--no-source",
+        default=True,
+        help="Say in it whether the numbers are simulated or measured. Default: it says so.",
+    ),
 )

@@ -4,18 +4,19 @@ from typing import Any
 
 import click
 
-from .common import PATH, json_option, show
-from .tuning_options import data_options
+from .common import json_option, show
+from .sections import SectionedCommand
+from .tuning_options import curve_option, data_argument, data_options, operations_option, variants_option
 
 
-@click.command("fit")
-@click.argument("data", nargs=-1, required=True, type=PATH)
-@click.option("--operation", metavar="NAME", multiple=True, help="Only this operation. Repeatable.")
-@click.option("--variant", metavar="NAME", multiple=True, help="Only this variant. Repeatable.")
-@click.option("--curve", metavar="NAME", help="Only variants on this curve.")
+@click.command("fit", cls=SectionedCommand)
+@data_argument
+@operations_option
+@variants_option
+@curve_option
 @click.option("--residuals", is_flag=True, help="List the residual at every setting.")
-@data_options
 @json_option
+@data_options
 def command(residuals: bool, as_json: bool, **options: Any) -> None:
     """Fit current and cycles against supply and clock.
 

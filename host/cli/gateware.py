@@ -1,16 +1,16 @@
-"""jouletune gateware"""
+"""`jouletune gateware`."""
 
 from pathlib import Path
 
 import click
 
-from .common import PATH, json_option, note, print_json, show
+from .common import json_option, note, path_option, print_json, show
 from .toolchain_options import workload_option
 
 
 @click.group("gateware")
 def command() -> None:
-    """Build the FPGA meter or an RFID tag, or size a tag for a chip.
+    """Build the FPGA meter or an RFID tag, or size and check a tag.
 
     \b
     Example:
@@ -20,10 +20,12 @@ def command() -> None:
 
 @command.command("build")
 @click.argument("design", default="meter")
-@click.option("--board", metavar="NAME", help="icebreaker, or for the meter also lx9.")
-@click.option("--out", required=True, type=PATH, metavar="DIR", help="The folder for the files.")
+@click.option("--board", metavar="NAME", help="The FPGA board: icebreaker, or for the meter also lx9.")
+@path_option("--out", "DIR", "The folder to write the files into.", required=True)
 @click.option(
-    "--frequency", metavar="F", help="A tag's CPU clock on the board: 3.39 MHz (default) or 1.13 MHz."
+    "--frequency",
+    metavar="FREQUENCY",
+    help="A tag's CPU clock on the board: 3.39 or 1.13 MHz. Default: 3.39 MHz.",
 )
 @workload_option
 @json_option
@@ -59,14 +61,15 @@ def build(
 
 @command.command("area")
 @click.argument("design")
-@click.option("--library", type=PATH, metavar="FILE.lib", help="A Liberty file, in place of IHP's SG13G2.")
-@click.option("--out", type=PATH, metavar="DIR", help="A folder for the netlist.")
+@path_option("--library", "FILE", "A Liberty file of standard cells. Default: figures from IHP's SG13G2.")
+@path_option("--out", "DIR", "A folder to write the netlist into.")
 @workload_option
 @json_option
 def area(design: str, library: Path | None, out: Path | None, workloads: list[Path], as_json: bool) -> None:
-    """Synthesise a design for a chip: gate equivalents by part, and the highest clock.
+    """Synthesise a design, and give its area and highest clock.
 
-    DESIGN is jaavr, jaavr-classic, jaavr-slim, modem, or a variant that runs on the tag.
+    DESIGN is jaavr, jaavr-classic, jaavr-slim, modem, or a variant that runs on the tag. Its area is given
+    by part, in gate equivalents (GE).
 
     \b
     Example:
@@ -79,11 +82,17 @@ def area(design: str, library: Path | None, out: Path | None, workloads: list[Pa
 
 @command.command("check")
 @click.argument("variant")
-@click.option("--operation", metavar="NAME", help="Needed if the variant has several.")
+@click.option(
+    "--operation",
+    metavar="NAME",
+    help="The operation to do. Default: the only one, else sign, else the first.",
+)
 @workload_option
 @json_option
 def check(variant: str, operation: str | None, workloads: list[Path], as_json: bool) -> None:
-    """Hold a tag's RTL against the simulator's models, instruction by instruction.
+    """Check a tag's RTL against the simulator's models.
+
+    Both do one job, and are compared instruction by instruction. Exit status 2 means that they differ.
 
     \b
     Example:

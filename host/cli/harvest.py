@@ -7,13 +7,14 @@ import click
 from click.core import ParameterSource
 
 from ..errors import InputError
-from ..files import PICTURE_FORMATS, FileKind, check_outputs, endings
+from ..files import PICTURE_FORMATS, FileKind, check_outputs
 from ..options import option
-from .battery_options import BATTERY_HELP, ageing_options, connection_options
-from .common import PATH, json_option, quantity_option, show
+from .battery_options import ageing_options, battery_option, capacitor_options, connection_options
+from .common import PATH, json_option, path_option, picture_option, quantity_option, show
 from .figure_options import FIGURE_OPTIONS, figure_options
+from .sections import SectionedCommand, section
 from .toolchain_options import workload_option
-from .tuning_options import data_options, job_choices, limit_options
+from .tuning_options import choice_options, data_options, job_options, limit_options, margin_options
 
 if TYPE_CHECKING:
     from ..sources.answer import Harvest
@@ -27,37 +28,69 @@ _MARGINS = {"boot", "coverage", "corner", "margins"}
 _WITH_FIRMWARE = {"operation", "mcu", "decimal", *_MARGINS, *_FIRMWARE_ONLY, *_STORE, *_CONNECTION}
 
 
-@click.command("harvest")
-@click.option("--battery", metavar="CELL", help=BATTERY_HELP)
-@quantity_option("--reader", "W", "The power that a reader's field delivers.")
-@quantity_option("--power", "W", "A harvester's constant power, into a capacitor.")
-@click.option("--trace", type=PATH, help="A harvester's log of time and power.")
-@quantity_option("--voltage", "V", "An ideal battery's voltage, or the full store's.")
-@ageing_options
-@quantity_option("--capacitor", "F", "Beside a cell, or the store. Default store: the least that will do.")
-@quantity_option("--tolerance", "", "How far below its marking a capacitor may be. Default: 20%.")
-@quantity_option("--floor", "V", "The store's or the cell's lowest voltage.")
-@quantity_option("--leakage", "A", "What the capacitor and a supervisor take all the time.")
-@connection_options
-@click.option("--plot", type=PATH, metavar="FILE", help=f"Draw the store: {endings(PICTURE_FORMATS)}.")
-@figure_options
-@click.option("--firmware", metavar="VARIANT", help="In place of DATA: run this from the capacitor.")
-@quantity_option("--frequency", "Hz", "With --firmware: this clock. Default: the best.")
-@quantity_option("--threshold", "V", "With --firmware: it sleeps below this. Default: 95% of --voltage.")
-@click.option("--seed", type=int, help="With --firmware: chooses its inputs.")
-@workload_option
-@click.option("--distance", metavar="LENGTH", multiple=True, help='From the reader: "2 m". Repeatable.')
-@click.option("--field", type=PATH, help="Your table of harvested power against distance.")
-@click.option("--eirp", metavar="POWER", help='A link budget: the reader\'s "4 W" or "36 dBm".')
-@quantity_option("--carrier", "Hz", "Of the link. Default: 915 MHz.")
-@click.option("--tag-gain", metavar="DBI", help="Of the tag's antenna. Default: 2.15 dBi.")
-@click.option("--losses", metavar="DB", help="Polarisation and mismatch. Default: 3 dB.")
-@quantity_option("--rectifier", "", "Its efficiency. Default: 25%.")
+@click.command("harvest", cls=SectionedCommand)
 @click.argument("data", nargs=-1, type=PATH)
-@job_choices
-@limit_options
-@data_options
+@picture_option("the store's voltage, or the reach")
 @json_option
+@section("From a battery", battery_option(), ageing_options)
+@section(
+    "From a harvester",
+    quantity_option("--power", "W", "Its constant power, which fills a store."),
+    path_option("--trace", "FILE", "A log of its power against time, in place of that."),
+)
+@section(
+    "From a reader's field, with no store",
+    quantity_option("--reader", "W", "The power that the field delivers to the chip."),
+)
+@section(
+    "From a reader at a distance, into a store",
+    click.option(
+        "--distance",
+        metavar="LENGTH",
+        multiple=True,
+        help='The distance from the reader: "2 m". Default: those of --field. Repeatable, with --firmware.',
+    ),
+    path_option("--field", "FILE", "Your table of harvested power against distance."),
+    click.option(
+        "--eirp",
+        metavar="POWER",
+        help='For a link budget in place of that, the reader\'s EIRP: "4 W" or "36 dBm".',
+    ),
+    quantity_option("--carrier", "Hz", "The link's carrier. Default: 915 MHz."),
+    click.option("--tag-gain", metavar="DBI", help="The gain of the tag's antenna. Default: 2.15 dBi."),
+    click.option("--losses", metavar="DB", help="The loss to polarisation and mismatch. Default: 3 dB."),
+    quantity_option("--rectifier", "", "The rectifier's efficiency. Default: 25%."),
+)
+@section(
+    "The store, or a capacitor beside a cell",
+    quantity_option("--capacitor", "F", "Its marking. Default: for a store, the least that will do."),
+    quantity_option(
+        "--voltage",
+        "V",
+        "The full store's voltage, or an ideal battery's. Default: for a store wired directly, "
+        "the highest supply measured, or with --firmware the chip's highest.",
+    ),
+    capacitor_options,
+)
+@connection_options
+@section(
+    "Running firmware from the store, in place of DATA",
+    click.option("--firmware", metavar="VARIANT", help="The variant to run."),
+    quantity_option(
+        "--frequency",
+        "Hz",
+        "Its clock. Default: of those within 2% of the quickest, the one with the least store.",
+    ),
+    quantity_option("--threshold", "V", "It is told to sleep below this. Default: 95% of --voltage."),
+    click.option("--seed", type=int, metavar="N", help="The seed of its inputs. Default: 1."),
+    workload_option,
+)
+@job_options
+@limit_options()
+@choice_options
+@margin_options
+@data_options
+@figure_options
 def command(
     data: tuple[Path, ...], firmware: str | None, plot: Path | None, as_json: bool, **options: Any
 ) -> None:
@@ -66,6 +99,7 @@ def command(
     DATA is one or more run folders or tables. Give one source; the limits are those of `solve`.
     With a --throughput or --period and no source, it finds the harvester and the store that this takes.
     With --firmware there is no DATA: the variant itself runs from the capacitor, and may sleep or brown out.
+    There, --supply is a regulator's output, by default 0.1 V above the least that the clock needs.
 
     \b
     Examples:

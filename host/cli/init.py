@@ -1,4 +1,4 @@
-"""jouletune init"""
+"""`jouletune init`."""
 
 import os
 import shlex
@@ -10,11 +10,11 @@ import click
 from .common import PATH, json_option, print_json
 
 
-@click.command()
-@click.argument("folder", type=PATH)
+@click.command("init")
+@click.argument("folder", type=PATH, metavar="DIR")
 @json_option
 def command(folder: Path, as_json: bool) -> None:
-    """Write a small working workload into FOLDER, to put your own code in.
+    """Write a small workload to put your own function in.
 
     \b
     Example:

@@ -5,34 +5,53 @@ from typing import Any
 
 import click
 
-from ..files import PICTURE_FORMATS, FileKind, check_outputs, endings
 from .battery_options import battery_options
-from .common import PATH, board_option, given, json_option, progress_bar, quantity_option, show
-from .figure_options import FIGURE_OPTIONS, figure_options
-from .meter_options import meter_options
+from .common import PATH, given, json_option, path_option, picture_option, progress_bar, quantity_option, show
+from .figure_options import figure_options
+from .meter_options import meter_options, window_option
+from .sections import SectionedCommand, section
+from .simulator_options import board_option, chip_option, crystal_option
 
 
-@click.command("lifetime")
-@click.argument("device", type=PATH)
-@battery_options
-@click.option("--mcu", help="An MCU's name, or its file.")
-@quantity_option("--supply", "V", "The supply to simulate at, or the regulator's output.")
-@quantity_option("--frequency", "Hz", "The board's crystal or fuse setting. Default: the MCU's.")
-@quantity_option("--duration", "s", "The time to simulate. Default: 25 h, or a budget of cycles.")
-@quantity_option("--period", "s", "The time after which it all repeats. Default: it is found.")
-@click.option("--temperature", metavar="CELSIUS", help="Take the sleep currents of this temperature.")
-@board_option
-@meter_options
-@click.option("--out", type=PATH, metavar="RUN", help="Store it as a run, for `compare` and `report`.")
-@click.option("--plot", type=PATH, metavar="FILE", help=f"Draw the current: {endings(PICTURE_FORMATS)}.")
-@figure_options
+@click.command("lifetime", cls=SectionedCommand)
+@click.argument("device", type=PATH, metavar="IMAGE|CAPTURE|RUN")
+@path_option(
+    "--out", "RUN", "A new folder in which to store the result as a run, for `compare` and `report`."
+)
+@picture_option("the current and where the charge goes")
 @json_option
-def command(device: Path, plot: Path | None, as_json: bool, **options: Any) -> None:
+@section(
+    "The device",
+    chip_option,
+    quantity_option(
+        "--supply",
+        "V",
+        "The chip's supply, or the regulator's output. The life follows the cell's own curve. "
+        "Default: for an image, 3 V, or the cell's if that is higher.",
+    ),
+    crystal_option,
+    quantity_option("--period", "s", "The time after which it all repeats. Default: it is found."),
+)
+@battery_options(required=True)
+@section(
+    "Simulating an image",
+    quantity_option(
+        "--duration",
+        "s",
+        "The time to simulate. Default: 25 h, or 73 h if it has not settled, within a budget of cycles.",
+    ),
+    click.option(
+        "--temperature", metavar="CELSIUS", help="Take the MCU file's sleep currents for this temperature."
+    ),
+    board_option,
+)
+@section("Reading a capture", meter_options, window_option)
+@figure_options
+def command(device: Path, as_json: bool, **options: Any) -> None:
     """Say how long a battery lasts, and what drains it.
 
-    DEVICE is an image (ELF, Intel HEX, TI-TXT), which runs unchanged on the simulator,
-    or a meter's capture in any format that `import` reads.
-    It may also be a run with mean currents, whose points are then ranked by life.
+    An IMAGE (ELF, Intel HEX, TI-TXT) runs unchanged on the simulator, and needs --mcu. A CAPTURE is a
+    meter's file in any format that `import` reads. The points of a RUN with mean currents are ranked by life.
 
     \b
     Examples:
@@ -41,20 +60,8 @@ def command(device: Path, plot: Path | None, as_json: bool, **options: Any) -> N
     """
     from ..api.lifetime import lifetime
 
-    check_outputs(
-        plot,
-        kind=FileKind.PICTURE,
-        formats=PICTURE_FORMATS,
-        new_folders=True,
-        inputs=[device, options["board"]],
-    )
-    look = {name: options.pop(name) for name in FIGURE_OPTIONS}
     with progress_bar(f"Reading {device.name}") as progress:
         result = lifetime(device, progress=progress, **given(options))
-    if plot:
-        from ..reporting.canvas import save_pictures
-
-        save_pictures({plot: result.figure(**look)})
     show(result, as_json)
     if not result.lifetime_s:
         raise SystemExit(1)

@@ -20,35 +20,27 @@ from .common import note, showing_progress
 
 _OWN_FAULT, _INTERRUPTED, _CLOSED_PIPE = 70, 130, 141
 
-# Command -> the module that holds it, in the order of the help text.
-COMMANDS = {
-    "sweep": "sweep",
-    "fit": "fit",
-    "solve": "solve",
-    "explore": "explore",
-    "lifetime": "lifetime",
-    "harvest": "harvest",
-    "plot": "plot",
-    "table": "table",
-    "report": "report",
-    "compare": "compare",
-    "published": "published",
-    "import": "import_capture",
-    "examples": "examples",
-    "init": "init",
-    "variants": "variants",
-    "build": "build",
-    "run": "run",
-    "profile": "profile",
-    "doctor": "doctor",
-    "calibrate": "calibrate",
-    "correct": "correct",
-    "gateware": "gateware",
+# The commands of each task, in the order of the help text. Each is the `command` of a module of its name.
+TASKS = {
+    "Start": ("init", "examples"),
+    "Measure": ("sweep", "import"),
+    "Choose a setting": ("solve", "explore", "fit", "compare"),
+    "Size the source of energy": ("lifetime", "harvest"),
+    "Show the results": ("plot", "table", "report", "published"),
+    "Build and examine firmware": ("variants", "build", "run", "profile", "gateware"),
+    "Check a bench or a board": ("doctor", "calibrate", "correct"),
 }
+COMMANDS = [name for names in TASKS.values() for name in names]
 
 
 class _Refusal(click.ClickException):
     exit_code = 2
+
+
+def _load(name: str) -> click.Command:
+    module = "import_capture" if name == "import" else name  # Python keeps that word for itself
+    command: click.Command = import_module(f".{module}", __package__).command
+    return command
 
 
 class _Commands(click.Group):
@@ -60,8 +52,14 @@ class _Commands(click.Group):
             if ctx.resilient_parsing or cmd_name.startswith("-"):
                 return None
             ctx.fail(f"No command is called '{cmd_name}'. {suggest(cmd_name, COMMANDS)}")
-        command: click.Command = import_module(f".{COMMANDS[cmd_name]}", __package__).command
-        return command
+        return _load(cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, COMMANDS))
+        for task, names in TASKS.items():
+            summaries = [(name.ljust(width), _load(name).get_short_help_str(limit=1000)) for name in names]
+            with formatter.section(task):
+                formatter.write_dl(summaries)
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
         name, command, rest = super().resolve_command(ctx, args)
@@ -110,6 +108,8 @@ def program() -> None:
     Example:
       jouletune sweep configs/paper.toml --out runs/demo
       jouletune solve runs/demo --energy "2 mJ"
+
+    `jouletune COMMAND --help` gives a command's options. Quantities are typed as "2 mJ", 167ms or 8MHz.
 
     Exit status: 0 done; 1 infeasible or regressed; 2 bad input, a bench fault or failed firmware.
     """

@@ -6,17 +6,32 @@ from typing import Any
 import click
 
 from ..files import PICTURE_FORMATS
-from .common import PATH, json_option, print_json
+from .common import json_option, path_option, print_json
 from .figure_options import figure_options
+from .sections import SectionedCommand
 from .tuning_options import published_option, question_options
 
 
-@click.command("plot")
-@click.option("--out", required=True, type=PATH, metavar="DIR", help="The folder for the figures.")
-@click.option("--format", "file_format", type=click.Choice(PICTURE_FORMATS), default="png")
-@click.option("--against", metavar="NAME", help="Draw energy against a build option, security or a size.")
+@click.command("plot", cls=SectionedCommand)
+@path_option(
+    "--out",
+    "DIR",
+    "The folder for the figures. Those that `plot` left there earlier are removed.",
+    required=True,
+)
+@click.option(
+    "--format",
+    "file_format",
+    type=click.Choice(PICTURE_FORMATS),
+    default="png",
+    help="The files' format. Default: png.",
+)
+@click.option(
+    "--against",
+    metavar="NAME",
+    help="Draw each variant's least energy against a build option, security, flash, ram, stack or area.",
+)
 @click.option("--fits", is_flag=True, help="Also draw each fit with its residuals.")
-@figure_options
 @click.option(
     "--series",
     type=(str, str),
@@ -26,8 +41,9 @@ from .tuning_options import published_option, question_options
     help="Draw this variant under this name, and no others. Repeatable.",
 )
 @published_option
-@question_options
 @json_option
+@figure_options
+@question_options
 def command(out: Path, file_format: str, as_json: bool, **options: Any) -> None:
     """Draw energy against latency and clock.
 

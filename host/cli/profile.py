@@ -1,4 +1,4 @@
-"""jouletune profile"""
+"""`jouletune profile`."""
 
 from pathlib import Path
 from typing import Any, Literal
@@ -6,31 +6,62 @@ from typing import Any, Literal
 import click
 
 from ..errors import InputError
-from ..files import PICTURE_FORMATS, FileKind, check_outputs, endings, write_outputs
-from .common import PATH, board_option, given, json_option, note, quantity_option, show
+from ..files import PICTURE_FORMATS, FileKind, check_outputs, write_outputs
+from .common import given, json_option, note, path_option, picture_option, quantity_option, show
+from .sections import SectionedCommand, section
+from .simulator_options import board_option, chip_option, function_option, supply_option
 from .toolchain_options import toolchain_options
 
 
-@click.command()
-@click.argument("target")
+@click.command("profile", cls=SectionedCommand)
+@click.argument("target", metavar="VARIANT|IMAGE")
 @click.argument("new", required=False)
-@click.option("--operation", help="[default: the only one, else sign, else the first]")
-@quantity_option("--supply", "V", "[default: 3 V, if the MCU takes it]")
-@quantity_option("--frequency", "Hz", "For an ELF file, its crystal.  [default: the lowest level's fastest]")
-@click.option("--repeats", type=int, help="Add up so many seeded inputs.  [default: 1]")
-@click.option("--seed", type=int, help="As in a sweep's config.  [default: 1]")
-@click.option("--mcu", help="For an ELF file of your own: the chip.")
-@click.option("--function", metavar="NAME", help="For such a file: each call of this is a window.")
-@click.option("--max-cycles", type=int, help="For such a file: stop after so many.  [default: 1000000000]")
-@quantity_option("--duration", "s", "For such a file: stop after so much simulated time.")
+@supply_option
+@quantity_option(
+    "--frequency",
+    "Hz",
+    "The clock; for a finished image, its crystal or fuse setting. "
+    "Default: the fastest at the lowest core level; for a finished image, the MCU file's.",
+)
+@chip_option
 @board_option
-@click.option("--top", type=click.IntRange(0), default=25, show_default=True, help="Rows of the table.")
-@click.option("--sort", type=click.Choice(["self", "inclusive"]), default="self", show_default=True)
-@click.option("--flame", type=PATH, help=f"Draw a flame graph: {endings(PICTURE_FORMATS)}.")
-@click.option("--callgrind", type=PATH, help="Write a file for KCachegrind.")
-@click.option("--speedscope", type=PATH, help="Write a file for speedscope.")
-@toolchain_options
 @json_option
+@section(
+    "For a variant",
+    click.option(
+        "--operation",
+        metavar="NAME",
+        help="The operation to do. Default: the only one, else sign, else the first.",
+    ),
+    click.option("--repeats", type=int, metavar="N", help="Add up so many inputs. Default: 1."),
+    click.option("--seed", type=int, metavar="N", help="The seed of the inputs, as in a sweep. Default: 1."),
+    toolchain_options,
+)
+@section(
+    "For a finished image, which also takes --trigger",
+    function_option,
+    quantity_option("--duration", "s", "Stop after so much simulated time."),
+    click.option(
+        "--max-cycles", type=int, metavar="N", help="Stop after so many cycles. Default: 1000000000."
+    ),
+)
+@section(
+    "The output",
+    click.option(
+        "--top", type=click.IntRange(0), default=25, metavar="N", help="List so many functions. Default: 25."
+    ),
+    click.option(
+        "--sort",
+        type=click.Choice(["self", "inclusive"]),
+        default="self",
+        help="Rank a function by its own cost, or with all that it calls. Default: self.",
+    ),
+    picture_option("a flame graph by energy", "--flame"),
+    path_option("--callgrind", "FILE", "Write cycles and picojoules by function, for KCachegrind."),
+    path_option(
+        "--speedscope", "FILE", "Write cycles and nanojoules, for speedscope's Left Heavy and Sandwich views."
+    ),
+)
 def command(
     top: int,
     sort: Literal["self", "inclusive"],
@@ -42,8 +73,8 @@ def command(
 ) -> None:
     """Show the cycles, energy, calls and stack of each function.
 
-    TARGET is a variant, a workload's folder or an ELF file; it runs on the simulator. With NEW, the two are
-    compared.
+    It runs a variant, a workload's folder or an ELF image on the simulator. NEW is a second one, to compare
+    with the first.
 
     \b
     Examples:

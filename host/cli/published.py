@@ -6,13 +6,14 @@ from .common import json_option, print_document, print_json
 
 
 @click.command("published")
-@click.option("--paper", metavar="AUTHOR", help="hoeller, mane, pendl, uhsadel or wenger.")
+@click.option("--paper", metavar="AUTHOR", help="Only this paper: hoeller, mane, pendl, uhsadel or wenger.")
 @click.option("--operation", metavar="NAME", help="Only this operation.")
 @json_option
 def command(paper: str | None, operation: str | None, as_json: bool) -> None:
-    """List the results that five papers print: cycles, memory, area and power.
+    """List the results that five papers print.
 
-    --json has every column, the notes included. `plot --published` draws them beside your rows.
+    They are cycles, memory, area and power. --json has every column, the notes included.
+    `plot --published` draws them beside your rows.
 
     \b
     Example:

@@ -6,18 +6,18 @@ from typing import Any
 
 import click
 
-from .battery_options import BATTERY_HELP, circuit_options
-from .common import PATH, json_option, print_json
+from .battery_options import battery_options
+from .common import json_option, path_option, print_json
+from .sections import SectionedCommand
 from .tuning_options import published_option, question_options
 
 
-@click.command("report")
-@click.option("--out", required=True, type=PATH, metavar="FILE.html", help="The page to write.")
+@click.command("report", cls=SectionedCommand)
+@path_option("--out", "FILE", "The page to write, ending in .html.", required=True)
 @published_option
-@question_options
-@click.option("--battery", metavar="CELL", help=BATTERY_HELP)
-@circuit_options
 @json_option
+@question_options
+@battery_options(required=False)
 def command(out: Path, as_json: bool, **options: Any) -> None:
     """Write the answer and its evidence as one HTML file.
 

@@ -5,33 +5,64 @@ from typing import Any
 
 import click
 
-from .common import PATH, board_option, given, json_option, quantity_option, show
+from .common import PATH, given, json_option, mcu_option, path_option, quantity_option, show
+from .sections import SectionedCommand, section
+from .simulator_options import (
+    CHIP_HELP,
+    board_option,
+    crystal_option,
+    function_option,
+    supply_option,
+    trigger_option,
+)
 from .toolchain_options import workload_option
 
 
-@click.command("run")
+@click.command("run", cls=SectionedCommand)
 @click.argument("image", type=PATH)
-@click.option("--mcu", required=True, help="An MCU's name, or its file.")
-@click.option(
-    "--trigger", metavar="PIN", help="The pin that is high during a window.  [default: the MCU's, P4.0]"
-)
-@click.option("--function", metavar="NAME", help="Take each call of this function as a window.")
-@quantity_option("--supply", "V", "[default: 3 V, if the MCU takes it]")
-@quantity_option("--frequency", "Hz", "The board's crystal or fuse setting.  [default: the MCU's]")
-@quantity_option("--duration", "s", "Stop after so much simulated time.")
+@mcu_option(CHIP_HELP, required=True)
+@supply_option
+@crystal_option
 @board_option
-@click.option("--uart", metavar="NAME", help="The UART to print, such as UCA0.  [default: the MCU's]")
-@click.option(
-    "--max-cycles", type=click.IntRange(1, 1 << 62), help="Stop after so many.  [default: 4000000000]"
-)
-@click.option("--trace", type=PATH, help="Write every instruction to this file.")
-@click.option("--vcd", type=PATH, help="Write the pins and the current to this file.")
 @workload_option
 @json_option
+@section("Windows", trigger_option, function_option)
+@section(
+    "When it stops",
+    quantity_option(
+        "--duration",
+        "s",
+        "Stop after so much simulated time. "
+        "Without it, a timer may drive its pin for 1 s after the CPU has stopped.",
+    ),
+    click.option(
+        "--max-cycles",
+        type=int,
+        metavar="N",
+        help="Stop after so many cycles. Default: 4000000000.",
+    ),
+)
+@section(
+    "The output",
+    click.option("--uart", metavar="NAME", help="The UART to print, such as UCA0. Default: the chip's."),
+    path_option(
+        "--trace",
+        "FILE",
+        "Write a line for each instruction, up to 10,000,000: cycle, address, its cycles, disassembly.",
+    ),
+    path_option(
+        "--vcd",
+        "FILE",
+        "Write the pins, window, clock and current, for GTKWave. PulseView skips real numbers, so "
+        "the last two are also the wires clock_khz_N and current_na_N, one for each bit.",
+    ),
+)
 def command(image: Path, mcu: str, as_json: bool, **options: Any) -> None:
-    """Run an image (ELF, Intel HEX, TI-TXT) on the simulator.
+    """Run any image on the simulator.
 
-    It ends when the program jumps to itself or sleeps for good, and prints what the UART sent.
+    IMAGE is an ELF, Intel HEX or TI-TXT file. It runs from power-up until it jumps to itself or sleeps for
+    good, or up to 100,000 windows, 2,000,000 changes of mode or pulses in sleep, or 16 MiB from the UART.
+    The answer has its windows, its peripherals and loads, and what the UART sent.
 
     \b
     Example:

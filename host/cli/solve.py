@@ -5,13 +5,18 @@ from typing import Any
 import click
 
 from .common import json_option, show
+from .sections import SectionedCommand
 from .tuning_options import question_options
 
 
-@click.command("solve")
-@question_options
-@click.option("--verify", is_flag=True, help="Measure the chosen point on the run's bench, and compare.")
+@click.command("solve", cls=SectionedCommand)
+@click.option(
+    "--verify",
+    is_flag=True,
+    help="Measure the chosen setting on the run's bench, with new inputs, and compare.",
+)
 @json_option
+@question_options
 def command(as_json: bool, **options: Any) -> None:
     """Choose the variant, supply and clock that meet your limits.
 

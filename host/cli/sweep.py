@@ -6,37 +6,49 @@ from typing import Any
 import click
 
 from ..errors import FailedResults
-from .common import PATH, board_option, json_option, note, progress_bar, quantity_option, show
+from .common import PATH, json_option, note, path_option, progress_bar, quantity_option, show
+from .sections import SectionedCommand, section
+from .simulator_options import board_option, chip_option, function_option, trigger_option
 
 
-@click.command("sweep")
-@click.argument("config", type=PATH)
-@click.option(
-    "--out", type=PATH, help="The run's folder. If it holds a part of this sweep, the rest is measured."
-)
+@click.command("sweep", cls=SectionedCommand)
+@click.argument("config", type=PATH, metavar="CONFIG|IMAGE")
+@path_option("--out", "RUN", "The run's folder. If it holds a part of this sweep, the rest is measured.")
 @click.option("--dry-run", is_flag=True, help="List the points and the expected time. Touch no instrument.")
 @click.option("--retry-flagged", is_flag=True, help="Measure again where the bench was at fault.")
-@click.option("--adaptive", is_flag=True, help="Measure only what the best setting within the limits needs.")
-@quantity_option("--energy", "J", "With --adaptive: the energy budget.")
-@quantity_option("--deadline", "s", "With --adaptive: the longest latency.")
-@quantity_option("--power", "W", "With --adaptive: the highest average power.")
-@click.option("--scheduler", metavar="ADDRESS", help="Simulate on this Dask scheduler; 'local' starts one.")
-@click.option("--mcu", help="For an image in CONFIG's place: its MCU.")
-@quantity_option("--supply", "V", "For an image: a supply. Give it for each.", multiple=True)
-@quantity_option(
-    "--frequency", "Hz", "For an image: its clock. Several, if it takes commands.", multiple=True
+@click.option(
+    "--scheduler",
+    metavar="ADDRESS",
+    help='Simulate on this Dask scheduler; "local" starts one. Default: on every core of this computer.',
 )
-@click.option("--workload", metavar="FOLDER", help="For an image: the workload whose commands it takes.")
-@click.option("--trigger", metavar="PIN", help="For an image: the pin that is high during the window.")
-@click.option("--function", metavar="NAME", help="For an ELF image: the function whose call is the window.")
 @board_option
 @json_option
+@section(
+    "Measuring only what an answer needs",
+    click.option("--adaptive", is_flag=True, help="Search for the best setting within these limits."),
+    quantity_option("--energy", "J", "The most energy."),
+    quantity_option("--deadline", "s", "The longest latency."),
+    quantity_option("--power", "W", "The most mean power."),
+)
+@section(
+    "For an image, in place of a config",
+    chip_option,
+    quantity_option("--supply", "V", "A supply to measure at. Repeatable.", multiple=True),
+    quantity_option(
+        "--frequency",
+        "Hz",
+        "The clock that it was built for. Repeatable, if it takes commands.",
+        multiple=True,
+    ),
+    path_option("--workload", "DIR", "The workload whose commands it takes."),
+    trigger_option,
+    function_option,
+)
 def command(config: Path, out: Path | None, dry_run: bool, as_json: bool, **options: Any) -> None:
     """Measure energy and time across supply, clock and firmware.
 
-    CONFIG is a TOML file, the run.json of a run to repeat, or with --mcu a finished image (ELF, Intel HEX,
-    TI-TXT). Such an image sets its own clock, so only its supply is swept. Exits with 2 if any firmware
-    failed to build or to run.
+    CONFIG is a TOML file, or the run.json of a run to repeat. An IMAGE (ELF, Intel HEX, TI-TXT) needs --mcu
+    and --supply. Exit status 2 means that some firmware failed to build or to run; the rest is measured.
 
     \b
     Example:

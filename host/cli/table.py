@@ -4,22 +4,29 @@ from typing import Any
 
 import click
 
-from .common import PATH, json_option, print_json, quantity_option
-from .tuning_options import data_options
+from .common import json_option, print_json, quantity_option
+from .sections import SectionedCommand
+from .tuning_options import curve_option, data_argument, data_options, operations_option, variants_option
 
 
-@click.command("table")
-@click.argument("data", nargs=-1, required=True, type=PATH)
-@click.option("--format", "file_format", type=click.Choice(["markdown", "latex", "csv"]), default="markdown")
-@click.option("--operation", metavar="NAME", multiple=True, help="Only this operation. Repeatable.")
-@click.option("--variant", metavar="NAME", multiple=True, help="Only this variant. Repeatable.")
-@click.option("--curve", metavar="NAME", help="Only variants on this curve.")
-@quantity_option("--supply", "V", "At this supply.")
-@quantity_option("--frequency", "Hz", "At the measured clock nearest to this, within 3%.")
-@data_options
+@click.command("table", cls=SectionedCommand)
+@data_argument
+@click.option(
+    "--format",
+    "file_format",
+    type=click.Choice(["markdown", "latex", "csv"]),
+    default="markdown",
+    help="The table's format. Default: markdown.",
+)
+@operations_option
+@variants_option
+@curve_option
+@quantity_option("--supply", "V", "At this supply. Default: that of the setting that most variants share.")
+@quantity_option("--frequency", "Hz", "At the measured clock nearest to this, within 3%. Default: likewise.")
 @json_option
+@data_options
 def command(file_format: str, as_json: bool, **options: Any) -> None:
-    """Tabulate variants by operations.
+    """Tabulate variants by operations, for a paper or a spreadsheet.
 
     DATA is one or more run folders or tables. Each cell is the mean and standard deviation of cycles,
     time or energy, at a setting that the table states.

@@ -2,16 +2,21 @@
 
 import click
 
-from .common import PATH, together
+from .common import path_option, together
+from .simulator_options import trigger_option
 
-workload_option = click.option(
-    "--workload", "workloads", type=PATH, multiple=True, help="A folder with variants of your own."
+workload_option = path_option(
+    "--workload",
+    "DIR",
+    "A workload of yours, in which to find variants. Repeatable.",
+    "workloads",
+    multiple=True,
 )
 
 toolchain_options = together(
     workload_option,
-    click.option("--compiler", type=click.Choice(["clang", "gcc"]), help="[default: clang]"),
-    click.option("--gcc", type=PATH, help="GCC's program or folder, if it is not on PATH."),
-    click.option("--relic", type=PATH, help="A checkout of RELIC, in place of the pinned release."),
-    click.option("--trigger", metavar="PIN", help="The trigger pin, such as P4.0."),
+    click.option("--compiler", type=click.Choice(["clang", "gcc"]), help="The C compiler. Default: clang."),
+    path_option("--gcc", "PATH", "GCC's program or folder, if it is not on the search path."),
+    path_option("--relic", "DIR", "A checkout of RELIC. Default: the pinned release."),
+    trigger_option,
 )

@@ -1,4 +1,4 @@
-"""jouletune variants"""
+"""`jouletune variants`."""
 
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from .common import json_option, print_document, print_json
 from .toolchain_options import workload_option
 
 
-@click.command()
+@click.command("variants")
 @workload_option
 @click.option("--options", "with_options", is_flag=True, help="List each variant's build options instead.")
 @json_option

@@ -298,7 +298,7 @@ def _assumptions(
     if assumed := {module_of(name) for each in every if each.is_assumed for name in each.modules}:
         notes.append(
             f"The firmware is taken to have left on {', '.join(sorted(assumed))}. If yours differs, give it "
-            f"with {option('firmware', 'IMAGE')}, or add a column 'modules'. Either narrows the bounds."
+            f"with {option('image', 'node.elf')}, or add a column 'modules'. Either narrows the bounds."
         )
     if memories:
         notes.append("It holds for the board, the temperature and the kind of code that were read.")

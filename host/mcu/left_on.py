@@ -69,6 +69,7 @@ def refuse_unnamed_module(
         dearest = max(fitting, key=fitting.__getitem__)
         raise InputError(
             f"{format_quantity(excess_a, 'A')} of this could be the board's, or '{dearest}' left on. "
-            f"Give the image with {option('firmware', 'IMAGE')}, or name what was on, like "
-            f"{option('modules', ' '.join([*assumed, dearest]))} or {option('modules', NONE)}."
+            f"Give the image with {option('image', 'node.elf')}, or name what was on, like "
+            f"{option('fill', {'modules': ' '.join([*assumed, dearest])})} or "
+            f"{option('fill', {'modules': NONE})}."
         )

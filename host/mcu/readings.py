@@ -140,7 +140,7 @@ def refuse_all_modules(bare: PricedReading) -> None:
         raise InputError(
             f"{bare.place}: {format_quantity(bare.current_a + bare.modules_a, 'A')} is too little with "
             f"{', '.join(bare.modules)} on, which draw {format_quantity(bare.modules_a, 'A')}. "
-            f"Name what was on in a column 'modules', or give the image with {option('firmware', 'IMAGE')}."
+            f"Name what was on in a column 'modules', or give the image with {option('image', 'node.elf')}."
         )
 
 

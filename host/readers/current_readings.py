@@ -56,16 +56,13 @@ def read_current_readings(
     *,
     variant: Sequence[str] = (),
     operation: Sequence[str] = (),
-    memory: str | None = None,
-    modules: Sequence[str] = (),
     **options: Unpack[TableOptions],
 ) -> BoardReadings:
     """Takes the good rows of this chip. Rows that differ only in their `repeat` are one reading."""
     reading: dict[str, Any] = dict(options)
     columns, fill = (dict(reading.get(name) or {}) for name in ("columns", "fill"))
     chosen = {key: columns.pop(key) for key in _HEADINGS if key in columns}
-    filled = {key: fill.pop(key) for key in _HEADINGS if key in fill} | ({"memory": memory} if memory else {})
-    filled |= {"modules": " ".join(modules)} if modules else {}
+    filled = {key: fill.pop(key) for key in _HEADINGS if key in fill}
     table = only_windows(read_placed(source, **reading | {"columns": columns, "fill": fill}))
     name = "The DataFrame" if isinstance(source, pd.DataFrame) else str(source)
     for column, wanted in (("mcu", [chip]), ("variant", variant), ("operation", operation)):

@@ -8,7 +8,7 @@ from functools import cached_property
 from ..errors import InputError
 from .cells import Cell, NumberWithUnit, UncomputedFormula, tidy
 
-_MARKS = {"point": ".", ".": ".", "comma": ",", ",": ","}
+_MARKS = {"point": ".", "comma": ","}
 _CELL = re.compile(r"['~≈]?([-+]?) ?((?:\d|[.,]\d)(?:[\d.,]|[ '_](?=\d{3}))*)([eE][-+]?\d+)? *(\D*)")
 _CLOCK_TIME = re.compile(r"(\d{1,9}):(\d\d):(\d\d(?:[.,]\d+)?)")
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")

@@ -89,7 +89,7 @@ def test_no_input_and_no_config_is_replaced(readings, tmp_path):
         ("Vcc (V),Vcore (V),f (MHz),I (mA)\n3,1.9,8,2.5\n", {}, ("active", 3, "flash")),
         ("Vcc (V),Core voltage,f (MHz),I (mA)\n3,1.6 V,8,2.5\n", {}, ("active", 1, "flash")),
         ("Vcc (V),Level,f (MHz),Memory,P (mW)\n3,2,8,SRAM,3.5\n", {}, ("active", 2, "ram")),
-        ("Vcc (V),PMMCOREV,f (MHz),I (mA)\n3,3,8,1.3\n", {"memory": "ram"}, ("active", 3, "ram")),
+        ("Vcc (V),PMMCOREV,f (MHz),I (mA)\n3,3,8,1.3\n", {"fill": {"memory": "ram"}}, ("active", 3, "ram")),
     ],
 )
 def test_mode_level_and_memory_as_people_write_them(tmp_path, text, options, expected):
@@ -134,6 +134,6 @@ def test_a_run_is_read_and_repriced_with_its_platforms_modules(quick_config, tmp
     assert same.lines[0].factor == pytest.approx(1, abs=0.005)
     read_a = 2 * same.readings[0].current_a
     read = pd.DataFrame({"supply_v": [3.3], "frequency_hz": clock_hz, "current_a": read_a})
-    jouletune.correct(read, name, out, modules="platform")
+    jouletune.correct(read, name, out, fill={"modules": "platform"})
     ratio = jouletune.solve(run, mcu=out).best.energy_j / jouletune.solve(run).best.energy_j
     assert ratio == pytest.approx(2, rel=0.002)

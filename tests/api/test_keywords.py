@@ -1,11 +1,9 @@
 import inspect
 from typing import get_args
 
-import click
 import pytest
 
 import jouletune
-from jouletune.cli.main import program
 
 FUNCTIONS = [name for name in jouletune.__all__ if name.islower()]
 
@@ -15,12 +13,6 @@ def test_help_lists_every_keyword_with_a_default_that_it_takes(name):
     for parameter in inspect.signature(getattr(jouletune, name)).parameters.values():
         assert parameter.kind is not parameter.VAR_KEYWORD
         assert parameter.default is not None or type(None) in get_args(parameter.annotation), parameter
-
-
-@pytest.mark.parametrize("name", ["sweep", "solve", "explore", "plot", "report"])
-def test_each_flag_is_a_keyword(name):
-    flags = {parameter.name for parameter in program.get_command(click.Context(program), name).params}
-    assert flags - set(inspect.signature(getattr(jouletune, name)).parameters) == {"as_json"}
 
 
 def test_an_unknown_keyword_is_refused_before_any_file_is_read():

@@ -60,6 +60,6 @@ def test_firmware_simulates_at_the_currents_read_with_it(stm32, setup, megahertz
         "mode": [*read_a],
         "current_a": read_a.values(),
     }
-    board = jouletune.correct(pd.DataFrame(table), MCU, firmware=program.image.path if is_named else None).mcu
+    board = jouletune.correct(pd.DataFrame(table), MCU, image=program.image.path if is_named else None).mcu
     spans = longest_spans(program)
     assert {mode: current_a(board, 3.0, spans[mode]) for mode in read_a} == pytest.approx(read_a, rel=0.01)

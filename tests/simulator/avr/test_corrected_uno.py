@@ -61,12 +61,12 @@ def test_firmware_that_stops_nothing_is_the_default(sketch):
 @pytest.mark.parametrize("setup", ["ADCSRA = 0x87;", "ADCSRA = 0x87; ACSR = 0x80; PRR = 0xEE;"])
 def test_an_image_shows_what_it_leaves_on(sketch, setup, asleep_ua):
     image, read = sketch(setup), readings((5, 16, "active", 12700), (5, None, "power-down", asleep_ua))
-    drawn = simulated_ua(jouletune.correct(read, UNO, firmware=image).mcu, image, 5.0)
+    drawn = simulated_ua(jouletune.correct(read, UNO, image=image).mcu, image, 5.0)
     assert (drawn["active"], drawn["power-down"]) == pytest.approx((12700, asleep_ua), rel=0.002)
     with pytest.raises(InputError, match="or 'adc' left on"):
         jouletune.correct(read, UNO)
     with pytest.raises(InputError, match="does not enter idle, only active, power-down"):
-        jouletune.correct(readings((5, 16, "idle", 3000)), UNO, firmware=image)
+        jouletune.correct(readings((5, 16, "idle", 3000)), UNO, image=image)
 
 
 def test_sleeps_read_with_and_without_a_module_correct_it():
@@ -99,7 +99,10 @@ def test_bounds_hold_if_what_was_assumed_to_be_on_was_not():
         )
     mode = "power-down-watchdog"
     assert chip.sleep_current_a(mode, 5) * sleep_allowance(chip, mode).factor >= 27e-6
-    assert active_allowance(jouletune.correct(readings(*rows), UNO, modules="none").mcu, None).factor < 1.03
+    assert (
+        active_allowance(jouletune.correct(readings(*rows), UNO, fill={"modules": "none"}).mcu, None).factor
+        < 1.03
+    )
 
 
 @pytest.mark.parametrize(
