@@ -1,4 +1,4 @@
-"""`jouletune.published`: five papers' results as one table. docs/design-space.md has the format."""
+"""`jouletune.published`: five papers' results as one table. See docs/studies/published.md."""
 
 import pandas as pd
 

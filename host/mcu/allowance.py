@@ -15,7 +15,7 @@ class Allowance:
 
 NO_ALLOWANCE = Allowance(1.0, "")
 PUBLISHED_BOARDS = Allowance(1.7, "the most that published boards drew")
-"""For a file without maxima. docs/choosing.md names the boards."""
+"""For a file without maxima. docs/studies/published.md names the boards."""
 NETLIST = Allowance(1.6, "for the cells' fast corner and twice the wire")
 """docs/silicon.md has the two factors."""
 _AS_BOARDS = f"{PUBLISHED_BOARDS.factor} times typical"

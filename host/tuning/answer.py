@@ -46,7 +46,9 @@ class DesignPoint(Sized, NamedDesign):
     wait_energy_j: float
     """The parts of `latency_s` and `energy_j` that are waits, spent asleep."""
     sleep_energy_j: float
+    """Of the rest of the period."""
     registers: dict[str, int]
+    """What to write to the chip for this clock and core level."""
     measured: bool
     """False for a clock between measured ones."""
     inputs: int
@@ -54,6 +56,7 @@ class DesignPoint(Sized, NamedDesign):
     bounded: bool
     """False where one input is all that is known. The bounds then say nothing of another."""
     constant_time: bool
+    """Every input took the same cycles."""
     allowance: Allowance
     """For chips that draw more than the typical current."""
     sleep_mode: str | None
@@ -64,7 +67,9 @@ class DesignPoint(Sized, NamedDesign):
     conditions: int
     """How many boards or temperatures the bounds hold for."""
     slowest_condition: dict[str, str]
+    """The one that sets the bound on latency."""
     drift: float
+    """How far the bench drifted during the run, as a share."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +83,8 @@ class RankedChip:
 
 @dataclass(frozen=True)
 class Range:
+    """Clocks that all meet the limits. It spans a step only if both fits, continued, stay feasible."""
+
     variant: str | None
     supply_v: float
     min_frequency_hz: float
@@ -105,6 +112,8 @@ class Pacing:
 
 @dataclass(frozen=True)
 class Verification:
+    """What `verify` measured at the best point."""
+
     passed: bool
     windows: int
     energy_j: float | None
@@ -120,16 +129,20 @@ class Answer(Displayed):
     objective: str
     """What `best` has least of: "energy" or "latency"."""
     limits: dict[str, float]
+    """Those that were given, in SI units."""
     margins: Margins
     counts_boot: bool
     extra_energy_j: float
     notes: tuple[str, ...]
     unconfirmed: tuple[str, ...]
+    """The figures that the chips' files mark as unconfirmed."""
     corrected_from: tuple[str, ...]
+    """The readings from which the chip's file was corrected."""
     task: str | None = None
     best: DesignPoint | None = None
+    """None when nothing fits."""
     nearly_as_cheap: DesignPoint | None = None
-    """A much faster setting of the best variant, where energy hardly depends on the clock."""
+    """The best variant's fastest setting within 0.5% of its energy, if that is 1.5 times as fast or more."""
     binding: tuple[str, ...] = ()
     """The limits without which a better point could be chosen."""
     by_curve: dict[str, DesignPoint] = field(default_factory=dict)
@@ -137,6 +150,7 @@ class Answer(Displayed):
     """The best at each level, by its number of bits."""
     by_chip: dict[str, DesignPoint] = field(default_factory=dict)
     ranking: tuple[RankedChip, ...] = ()
+    """The chips, best first."""
     tied_chips: tuple[str, ...] = ()
     """The best chip and those that the data cannot tell from it. Empty if it wins clearly."""
     tie_allowance: Allowance | None = None
@@ -149,6 +163,7 @@ class Answer(Displayed):
     """No measured setting of theirs meets the limits, but one that their run has not measured might."""
     ranges: tuple[Range, ...] = ()
     pacing: Pacing | None = None
+    """Only with a period or a throughput."""
     nearest: DesignPoint | None = None
     """When nothing fits: the point whose worst miss is smallest."""
     nearest_needs: dict[str, float] = field(default_factory=dict)

@@ -62,7 +62,8 @@ ONE_SIDED = (Verdict.MISSING, Verdict.ADDED, Verdict.WAS_FLAGGED)
 @dataclass(frozen=True)
 class Changes(Displayed):
     """`points` has a row a point: its `keys`, `verdict`, `passed` and `detail`, then for each of `metrics`
-    `<name>_old`, `<name>_new`, `<name>_change` (a share of the old value) and `<name>_change_u`.
+    `<name>_old`, `<name>_new`, `<name>_change` (a share of the old value) and `<name>_change_u`, its
+    standard uncertainty. Energy also has that in two parts, `energy_change_u_random` and `_systematic`.
     """
 
     passed: bool

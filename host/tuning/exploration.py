@@ -140,7 +140,10 @@ def _ends(loose: DesignSpace, vary: str, start: float | None, stop: float | None
 
 
 def _telling_range(loose: DesignSpace, vary: str) -> tuple[float, float]:
-    """From the tightest value that can be met to where the answer stops changing, the lower one first."""
+    """Finds the default range: from the tightest value that can be met to where the answer stops changing.
+
+    It spans a factor of two at least, and of twenty for a rate. The lower end comes first.
+    """
     if not loose.selectable.any():
         raise InputError("No setting in the data both worked and is legal for the chip. Sweep others.")
     if vary == "throughput":

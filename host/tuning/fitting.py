@@ -1,4 +1,9 @@
-"""Fits a series: sets outliers aside, cuts at steps, and lets held-out frequencies choose the law."""
+"""Fits a series: sets outliers aside, cuts at steps, and lets held-out frequencies choose the law.
+
+Each window is split into a current, E / (V T), and cycles, T f. Both are fitted by least squares on relative
+errors. One law must have under two thirds of another's error to win, and a fit for each supply must beat
+both shared laws by that much.
+"""
 
 import math
 from collections.abc import Sequence

@@ -1,4 +1,8 @@
-"""Tells lost stretches from steps that are merely uneven."""
+"""Tells lost stretches from steps that are merely uneven.
+
+A gap is a step over 1.5 times the usual one where steps are even, and over 8 times their 90th percentile
+where they are not.
+"""
 
 import numpy as np
 

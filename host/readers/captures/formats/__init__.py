@@ -1,6 +1,9 @@
 """The formats, in the order in which they are tried.
 
 A format is a function that takes a `Source` and returns a `Capture`, or None if the file is not its own.
+To add one, write it in a module here and list it in `FORMATS`. Listed with `_text`, it takes a `Head`
+instead: the separator, the headings and the first rows. `text_capture` then does the reading. `lpm01a.py` is
+the shortest example.
 """
 
 import re
