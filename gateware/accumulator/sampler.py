@@ -7,7 +7,9 @@ from amaranth.lib.wiring import In, Out
 
 CODE_BITS = 10
 ADC_LATENCY = 5
-"""What the converter samples at one rising edge is on its pins after this many more."""
+"""What the converter samples at one rising edge is on its pins after this many more.
+
+It is unconfirmed. One more or less would shift both ends of a window alike, by 33 or 50 ns."""
 SAMPLER_STAGES = 3
 """What is on the converter's pins before one rising edge is in `Sampler.sample` after this many."""
 

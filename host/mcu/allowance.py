@@ -17,7 +17,8 @@ NO_ALLOWANCE = Allowance(1.0, "")
 PUBLISHED_BOARDS = Allowance(1.7, "the most that published boards drew")
 """For a file without maxima. docs/studies/published.md names the boards."""
 NETLIST = Allowance(1.6, "for the cells' fast corner and twice the wire")
-"""docs/silicon.md has the two factors."""
+"""From two trials of openMSP430 in the default cells. The fast corner, at 1.32 V and -40 °C, took 1.25 times
+the typical one's energy. 2 fF of wire to each pin added up to 26 %, and this adds that once more."""
 _AS_BOARDS = f"{PUBLISHED_BOARDS.factor} times typical"
 _DATA_SHEET = "the data sheet's maximum"
 

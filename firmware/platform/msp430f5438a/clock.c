@@ -90,6 +90,8 @@ bool clock_crystal_runs(void) {
     return on_crystal && !(UCSCTL7 & XT1LFOFFG);
 }
 
+/* The FLL stays on afterwards, although erratum UCS10 says that it can make early revisions' clocks jump.
+ * A held DCO would drift with supply and temperature, and every cycle count would carry that. */
 void clock_aim(uint16_t multiplier) {
     /* As in TI's driver library: up to 16 MHz the DCO runs at twice MCLK, and its range doubles
      * at 0.625 MHz, 1.25 MHz, 2.5 MHz and so on. */

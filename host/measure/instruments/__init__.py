@@ -1,7 +1,9 @@
 """Real instruments, by the names that a config gives them.
 
-A new driver is a settings class with an `open` method, and a line in DRIVERS. Vendors' libraries are
-imported only when a device is opened.
+A new driver is one module, and a line in DRIVERS. Its settings class has the config's keys as fields, and
+an `open` method. A SCPI supply is just one more `Dialect`; any other supply is an `Output` handed to
+`guard`; a streaming meter is a `SampleStream` handed to `StreamingMeter`. Vendors' libraries are imported
+only when a device is opened.
 """
 
 import re

@@ -131,7 +131,10 @@ def window_energy(
 
 
 def _tail_share(time_constant_s: float, duration_s: float) -> float:
-    """Returns the capacitor's share of a step's charge, over the shunt's."""
+    """Returns the capacitor's share of a step's charge, over the shunt's.
+
+    With the time constant t, the share (t/T)(1 - exp(-T/t)) passes the shunt only after a window of length T.
+    """
     if time_constant_s == 0:
         return 0.0
     late = -time_constant_s / duration_s * math.expm1(-duration_s / time_constant_s)
