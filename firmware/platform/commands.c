@@ -1,4 +1,4 @@
-/* The command loop of every chip. See docs/target-protocol.md. */
+/* The command loop of every chip. See docs/protocols.md. */
 #include <string.h>
 
 #include "commands.h"

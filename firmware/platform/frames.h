@@ -1,4 +1,4 @@
-/* SLIP frames (RFC 1055) closed by a CRC-16/CCITT-FALSE. See docs/target-protocol.md. */
+/* SLIP frames (RFC 1055) closed by a CRC-16/CCITT-FALSE. See docs/protocols.md. */
 #ifndef FRAMES_H
 #define FRAMES_H
 

@@ -1,1 +1,1 @@
-"""The FPGA meter: sums an ADC's samples over each trigger window. docs/meter-protocol.md describes it."""
+"""The FPGA meter: sums an ADC's samples over each trigger window. docs/protocols.md describes it."""

@@ -1,4 +1,4 @@
-"""The host's side of the target protocol (docs/target-protocol.md)."""
+"""The host's side of the target protocol (docs/protocols.md)."""
 
 import struct
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""What the host and the FPGA meter say to each other. docs/meter-protocol.md is the reference."""
+"""What the host and the FPGA meter say to each other. docs/protocols.md is the reference."""
 
 from dataclasses import dataclass
 from enum import IntEnum, IntFlag

@@ -24,7 +24,7 @@ use crate::peripheral::PeripheralList;
 use crate::time::MICROSECOND;
 use control::Control;
 
-/// The ATmega128L (Atmel document 2467) on an 8 MHz crystal, with the fuses of docs/avr.md.
+/// The ATmega128L (Atmel document 2467) on an 8 MHz crystal, with the fuses of docs/wiring-ppk2.md.
 pub const ATMEGA128: Device = Device {
     timing: Timing::Atmel,
     flash_bytes: 128 << 10,
