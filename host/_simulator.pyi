@@ -167,6 +167,8 @@ class Chip:
         """The deepest stack since the last call, from the first value that the program gave its pointer."""
     def take_warnings(self) -> list[str]:
         """Each text comes once in a chip's life, with the program counter of its first cause."""
+    def take_overclock(self) -> str | None:
+        """The warning, if since the last call the clock went further above its limit than since the reset."""
     def take_notices(self) -> list[tuple[str, str, str, int, bool]]:
         """What the firmware asked for and did not get, since the last call.
 

@@ -157,6 +157,10 @@ impl Chip {
         self.board_mut().take_warnings()
     }
 
+    pub fn take_overclock(&mut self) -> Option<String> {
+        self.board_mut().take_overclock()
+    }
+
     pub fn take_notices(&mut self) -> Vec<Notice> {
         self.board_mut().take_notices()
     }

@@ -240,6 +240,10 @@ impl Chip {
         self.0.take_warnings()
     }
 
+    fn take_overclock(&mut self) -> Option<String> {
+        self.0.take_overclock()
+    }
+
     fn take_notices(&mut self) -> Vec<(&'static str, String, String, u32, bool)> {
         let notices = self.0.take_notices().into_iter();
         notices

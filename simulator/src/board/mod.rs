@@ -74,6 +74,7 @@ pub struct Board {
     notices: Notices,
     warnings: Vec<String>,
     warned: HashSet<String>,
+    overclock: Option<String>,
 }
 
 impl Board {
@@ -101,6 +102,7 @@ impl Board {
             notices: Notices::default(),
             warnings: Vec::new(),
             warned: HashSet::new(),
+            overclock: None,
         }
     }
 
@@ -172,6 +174,16 @@ impl Board {
             Some(warning) => warning.replace_range(..warning.rfind(" (PC").unwrap_or(0), text),
             None => self.warnings.push(format!("{text} (PC 0x{:04X})", self.pc)),
         }
+    }
+
+    /// Warn that the clock, which `text` names first, is above what the supply or core level allows.
+    pub fn warn_of_overclock(&mut self, clock: &str, text: String) {
+        self.revise_warning(clock, &text);
+        self.overclock = Some(text);
+    }
+
+    pub fn take_overclock(&mut self) -> Option<String> {
+        self.overclock.take()
     }
 
     pub fn take_warnings(&mut self) -> Vec<String> {

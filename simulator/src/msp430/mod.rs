@@ -210,7 +210,7 @@ impl Msp430 {
         if hz / limit.hz > self.worst_overclock {
             self.worst_overclock = hz / limit.hz;
             let text = format!("{}: a real chip may fail", above(limit.hz, limit.reason));
-            system.board.revise_warning("MCLK is ", &text);
+            system.board.warn_of_overclock("MCLK is ", text);
         }
         Ok(())
     }

@@ -322,6 +322,7 @@ impl Peripheral<System> for Rcc {
     }
 
     fn reset(&mut self, reset: Reset, system: &mut System) {
+        self.limits = Limits::default();
         let Settings { bdcr, csr, .. } = self.settings;
         // Every reset of the system pulls its pin low.
         let flagged = |flag: u32| csr & RESET_FLAGS | flag | PINRSTF | MSIS_4_MHZ;

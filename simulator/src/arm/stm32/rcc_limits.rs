@@ -56,7 +56,7 @@ impl Limits {
         if mhz / limit > self.worst_overclock.max(SLACK) {
             self.worst_overclock = mhz / limit;
             let text = format!("{}: a real chip may fail", above(limit, reason));
-            system.board.revise_warning("SYSCLK is ", &text);
+            system.board.warn_of_overclock("SYSCLK is ", text);
         }
         Ok(())
     }
