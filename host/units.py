@@ -99,7 +99,7 @@ def format_quantity(value: float, unit: str, digits: int = 3) -> str:
     if unit == "s" and abs(value) >= 1000:
         for name, size in (("years", 31557600), ("days", 86400), ("h", 3600), ("min", 60)):
             if abs(value) >= 2 * size:
-                return f"{value / size:.{digits}g} {name}"
+                return f"{float(f'{value / size:.{digits}g}'):g} {name}"  # 120, and not 1.2e+02
     if not math.isfinite(value):
         return f"{value} {unit}".strip()
     mantissa, exponent = f"{value:.{digits - 1}e}".split("e")

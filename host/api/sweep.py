@@ -11,6 +11,7 @@ import pandas as pd
 from ..errors import FailedResults, InputError
 from ..files import as_path
 from ..mcu.board_file import load_board
+from ..mcu.description import TAG_MCU
 from ..measure.batches import BenchProducer
 from ..measure.cluster import chosen_executor
 from ..measure.config import Config, ConfigSource, load_config
@@ -19,15 +20,15 @@ from ..measure.inputs import fresh_inputs
 from ..measure.lifetimes import LifetimeProducer, without_lifetimes
 from ..measure.plan import Plan, make_plan
 from ..measure.producer import DriftReading, PointResult, Preview, RowProducer
-from ..measure.provenance import changes_since, config_of_run, config_to_repeat
+from ..measure.repeating import changes_since, config_of_run, config_to_repeat
 from ..measure.sweeping import Progress, Sweep, SweepResult
-from ..measure.tags import TagProducer, sweeps_tags
 from ..measure.virtual.disk import choose_append
 from ..options import Quantity, lists_keywords, option, positive_quantity
 from ..readers.dataset import as_tuple, run_folders
 from ..reporting.bench import failures_in_words
 from ..runs import RunWriter, is_run, read_manifest
 from ..runs.drift import read_references
+from ..runs.plans import is_swept
 from ..runs.writing import as_table, check_usable
 
 
@@ -85,7 +86,8 @@ def sweep(
     """
     source = _image_config(config, options) or config
     repeated = _run_to_repeat(source)
-    settings, config_file = config_to_repeat(repeated) if repeated else _read_config(source)
+    original = read_manifest(repeated) if repeated else {}
+    settings, config_file = config_to_repeat(repeated, original) if repeated else _read_config(source)
     if board := options.get("board"):
         bench = settings.bench.model_copy(update={"board": load_board(board)})
         settings = settings.model_copy(update={"bench": bench})
@@ -119,7 +121,7 @@ def sweep(
             for program in plan.programs.values():
                 writer.keep_image(program.image.path, program.image.sha256)
             if repeated:
-                writer.warnings |= dict.fromkeys(changes_since(repeated, plan))
+                writer.warnings |= dict.fromkeys(changes_since(repeated, original, plan))
             sweeping = Sweep(producer, writer, options.get("progress"), plan.inputs)
             if options["adaptive"]:
                 sweeping.search(limits, retry_flagged=options["retry_flagged"])
@@ -133,8 +135,11 @@ def sweep(
 
 def _refuse_lost_builds(plan: Plan, folder: Path) -> None:
     """Gives the cause if an image that the run has measured no longer builds."""
-    for each in plan.unbuilt if is_run(folder) else ():
-        if each.variant in (read_manifest(folder).get("images") or ()):
+    if not (plan.unbuilt and is_run(folder)):
+        return
+    measured = read_manifest(folder).get("images", {})
+    for each in plan.unbuilt:
+        if each.variant in measured:
             raise InputError(f"{folder} cannot go on, since an image of it no longer builds. {each.cause}")
 
 
@@ -155,7 +160,11 @@ def _producer(
 
         windows = BenchProducer(without_lifetimes(plan), executor, earlier_a)
         return LifetimeProducer(plan, windows, SIMULATION, executor)
-    return TagProducer(plan, executor) if sweeps_tags(plan) else BenchProducer(plan, executor, earlier_a)
+    if any(program.mcu.name == TAG_MCU for program in plan.programs.values()):
+        from ..measure.tags import TagProducer  # no other chip needs synthesis loaded
+
+        return TagProducer(plan, executor)
+    return BenchProducer(plan, executor, earlier_a)
 
 
 def measure_setting(
@@ -163,7 +172,7 @@ def measure_setting(
 ) -> pd.DataFrame:
     """Measures inputs that the run never had, on the bench that made it. The rows are not stored."""
     manifest = read_manifest(run_folder)
-    if "identity" not in manifest:
+    if not is_swept(manifest):
         raise InputError(f"{run_folder} was not made by a sweep, so there is no bench to verify on.")
     plan = make_plan(
         config_of_run(run_folder, manifest, supply=supply_v, frequency=frequency_hz), only=variant

@@ -8,8 +8,6 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any
 
-from loky import cpu_count
-
 from ..columns import FIRMWARE_FAILURES, Status
 from ..errors import BenchError
 from ..options import option
@@ -25,7 +23,7 @@ from .producer import DriftReading, PointResult, Preview, StoreResult
 from .programs import Program
 from .provenance import describe
 from .station import Station
-from .workers import run_locally, run_on
+from .workers import run_tasks
 
 MAX_FAILURES_IN_A_ROW = 6
 """Each after its retries. So many say that the bench is broken, not the settings."""
@@ -150,11 +148,7 @@ class BenchProducer:
         batches.sort(key=lambda batch: (batch.points[0].repeat, -batch.program.cycle_bound))
         tasks = [batch.measure_on_a_copy for batch in batches]
         work = len(points) + _WINDOWS_LIKE_A_BATCH * len(tasks)
-        helpers = min(cpu_count() - 1, len(tasks) - 1, work // _WINDOWS_WORTH_A_PROCESS)
-        if self._executor:
-            run_on(self._executor, tasks, store)
-        else:
-            run_locally(tasks, store, helpers)
+        run_tasks(tasks, store, self._executor, most_helpers=work // _WINDOWS_WORTH_A_PROCESS)
 
     def _batch(self, points: list[Point]) -> Batch:
         name, retry = points[0].variant, option("retry_flagged", True)

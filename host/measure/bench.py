@@ -51,6 +51,9 @@ class Bench(Protocol):
 
     def take_warnings(self) -> list[str]: ...
 
+    def take_overclock(self) -> str | None:
+        """Says how the target has run above its clock's limit since the last call, if this bench sees it."""
+
     def take_stack_bytes(self) -> int | None:
         """Returns the target's deepest stack since the last call, if this bench can see it."""
 
@@ -146,6 +149,9 @@ class LabBench:
 
     def take_warnings(self) -> list[str]:
         return []
+
+    def take_overclock(self) -> None:
+        """A meter sees no clock."""
 
     def take_stack_bytes(self) -> None:
         """A meter sees no stack."""

@@ -39,9 +39,8 @@ def take_calibration(
         bench.clock.sleep(DISCHARGE_S)
         bench.label(f"calibration at {wanted_a}")
         reading_a = trusted(bench.meter.sample(_SAMPLE_S)).mean_a
-        if (
-            bench.meter.traits.needs_zeroing
-        ):  # beside each load: changing one takes a while, and the zero drifts
+        # The zero is read beside each load: changing one takes a while, and the zero drifts.
+        if bench.meter.traits.needs_zeroing:
             zero = sample_unpowered(bench, f"calibration zero after {wanted_a}", _SAMPLE_S)
             zero_a = zero.mean_a if zero else 0.0
         points.append(KnownCurrent(true_a=true_a, reading_a=reading_a - zero_a))
@@ -71,7 +70,7 @@ def load_calibration(settings: BenchSettings) -> Calibration | None:
         version = int(content["format_version"])
     except OSError as error:
         raise InputError(f"bench.calibration: cannot read {path}: {error.strerror}. {remedy}") from None
-    except (ValueError, TypeError, KeyError, RecursionError):
+    except (ValueError, TypeError, KeyError, RecursionError, OverflowError):
         raise InputError(f"bench.calibration: {path} is not a calibration. {remedy}") from None
     if version > FORMAT_VERSION:
         raise InputError(f"bench.calibration: {path} comes from a later jouletune. Upgrade this one.")

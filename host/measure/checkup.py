@@ -54,7 +54,7 @@ def check_bench(plan: Plan) -> Iterator[Check]:
 
 
 class _Walk:
-    """Uses the quickest of the config's programs. Each step returns what it found, or raises."""
+    """The steps of a check-up, on the config's quickest program. Each returns what it found, or raises."""
 
     def __init__(self, plan: Plan, bench: Bench) -> None:
         self._plan = plan

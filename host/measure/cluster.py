@@ -159,7 +159,10 @@ def _watched(client: Any, cluster: _Cluster, starting: list[Future[None]]) -> It
 
 @contextmanager
 def _local_cluster(dask: Any) -> Iterator[tuple[str, list[Future[None]]]]:
-    """A scheduler's address, and its workers' lives. Dask's own workers would run the user's script again."""
+    """Starts a cluster, and yields its address and a future for each worker.
+
+    The workers are helper processes, since Dask's own would run the user's script again.
+    """
     with ExitStack() as stack:
         scheduler = dask.LocalCluster(
             n_workers=0,

@@ -12,6 +12,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
 from ..columns import LIFETIME, own_columns
+from ..errors import InputError
 from ..files import as_path
 from ..mcu.board_file import BoardSetting
 from ..settings import (
@@ -51,7 +52,13 @@ INSTRUMENT_ROLES = ("supply", "meter", "flasher")
 
 LAB_TRAITS = BenchTraits("measured", supply_tolerance=0.005, most_decoupling_f=10e-6)
 VIRTUAL_TRAITS = BenchTraits(
-    "simulated", 0.0, has_exact_parts=True, can_be_copied=True, sees_calls=True, needs_chip_model=True
+    "simulated",
+    0.0,
+    has_exact_parts=True,
+    has_free_gain=True,
+    can_be_copied=True,
+    sees_calls=True,
+    needs_chip_model=True,
 )
 
 ConfigSource = str | Path | Mapping[str, Any]
@@ -253,6 +260,11 @@ class BenchSettings(Settings):
             raise ValueError("[bench.virtual] cannot go with real instruments. Remove one or the other.")
         return self
 
+    def check_target_port(self) -> None:
+        """Refuses a real bench that could not send the target its commands."""
+        if self.names_devices and not self.target.port:
+            raise InputError("bench.target.port: this key is missing. Name the serial port of the board.")
+
     @property
     def names_devices(self) -> bool:
         return bool(self.instruments) or self.target != TargetSettings()
@@ -288,8 +300,8 @@ class Config(Settings):
 
     @model_validator(mode="after")
     def _target_has_port(self) -> Self:
-        if self.sweep.builds_firmware and self.bench.names_devices and not self.bench.target.port:
-            raise ValueError("bench.target.port: this key is missing. Name the serial port of the board.")
+        if self.sweep.builds_firmware:
+            self.bench.check_target_port()
         return self
 
     @model_validator(mode="after")

@@ -12,7 +12,7 @@ from ..sim.windows import ImageSurvey, SimulatedWindow, survey_image
 from ..toolchain import Image, Variant, find_variant
 from ..toolchain.intended_chip import check_built_for
 from ..toolchain.stacks import guarding_data
-from ..toolchain.variants import WORKLOAD_FILE
+from ..toolchain.variants import MCU_OPTION, WORKLOAD_FILE
 from ..units import format_quantity
 from .config import WAITS_FOR_COMMANDS, Config, FinishedImage, SweepSettings
 from .own_builds import PlannedImage
@@ -51,7 +51,7 @@ def _workload_of(entry: FinishedImage, image: Image, config: Config) -> Variant 
         base, *settings = (image.variant or "").split(":")
         options = dict(setting.partition("=")[::2] for setting in settings if base == named.base_name)
         options = {**options, **entry.options, **named.chosen}
-        named = named.on_mcu(options.get("mcu", named.mcu))
+        named = named.on_mcu(options.get(MCU_OPTION, named.mcu))
         return named.with_options({name: value for name, value in options.items() if name in named.options})
     if image.variant is None:
         return None
@@ -75,12 +75,11 @@ def _commanded(program: Program, entry: FinishedImage, variant: Variant, config:
         raise InputError(
             f'sweep.frequency: {entry.path.name} takes its clock by command. List some, like ["8 MHz"].'
         )
-    if config.bench.names_devices and not config.bench.target.port:
-        raise InputError("bench.target.port: this key is missing. Name the serial port of the board.")
+    config.bench.check_target_port()
     variant.self_tests(input_seed(sweep.seed, 0))
     is_named = entry.operations != FinishedImage.model_fields["operations"].default
-    for name in entry.operations if is_named else ():
-        if name not in (*variant.operations, BOOT):
+    for name in entry.operations:
+        if is_named and name not in (*variant.operations, BOOT):
             known = suggest(name, variant.operations)
             raise InputError(f"sweep.images.operations: {variant.name} has no '{name}'. {known}")
     operations = operations_of(entry.operations if is_named else sweep.operations, variant)
@@ -192,7 +191,7 @@ def _refuse_fixed_crystal(
 
 
 def _least_windows(entry: FinishedImage, config: Config) -> int:
-    """An image whose life is asked for need not have any."""
+    """Counts the windows that an image must close. One whose life is asked for need not have any."""
     return 0 if config.sweep.lifetime and not entry.names_a_window else len(entry.operations)
 
 

@@ -24,17 +24,12 @@ def further_inputs(points: Sequence[Point], table: pd.DataFrame, inputs: Mapping
     statuses = {window_key(row): row["status"] for row in rows}
     cycles = {window_key(row): row["cycles"] for row in rows if row["status"] == Status.OK and row["cycles"]}
     failed = {key[:-1] for key, status in statuses.items() if status in TARGET_FAILURES}
-    series: dict[tuple[str, str], list[Point]] = {}
-    for point in points:
-        if point.variant in inputs and point.operation != BOOT and point.key in cycles:
-            series.setdefault((point.variant, point.operation), []).append(point)
-
     wanted = []
-    for (variant, _), measured in series.items():
-        repeats = range(1, inputs[variant])
+    for measured in _series_with_inputs([point for point in points if point.key in cycles], inputs):
+        repeats = range(1, inputs[measured[0].variant])
         for alike in _by_cycles(measured, cycles):
-            sound = [point for point in alike if point.key[:-1] not in failed]
-            begun = [point for point in sound if any((*point.key[:-1], n) in statuses for n in repeats)]
+            sound = [point for point in alike if point.place not in failed]
+            begun = [point for point in sound if any((*point.place, n) in statuses for n in repeats)]
             if sound:
                 chosen = (
                     max(begun, key=lambda point: _count(point, repeats, statuses))
@@ -43,24 +38,18 @@ def further_inputs(points: Sequence[Point], table: pd.DataFrame, inputs: Mapping
                 )
                 wanted += [replace(chosen, repeat=repeat) for repeat in repeats]
         for repeat in repeats:
-            if any(statuses.get((*point.key[:-1], repeat)) in FIRMWARE_FAILURES for point in measured):
-                wanted += [
-                    replace(point, repeat=repeat) for point in measured if point.key[:-1] not in failed
-                ]
+            if any(statuses.get((*point.place, repeat)) in FIRMWARE_FAILURES for point in measured):
+                wanted += [replace(point, repeat=repeat) for point in measured if point.place not in failed]
     # By variant and setting, which a real bench is slow to change.
-    order = {(point.variant, *point.key[2:-1]): index for index, point in enumerate(points)}
+    order = {(point.variant, *point.place[2:]): index for index, point in enumerate(points)}
     unique = {point.key: point for point in wanted}
-    return sorted(unique.values(), key=lambda point: order[point.variant, *point.key[2:-1]])
+    return sorted(unique.values(), key=lambda point: order[point.variant, *point.place[2:]])
 
 
 def likely_inputs(plan: Plan) -> list[Point]:
     """Lists the further inputs' points for firmware that works, and whose cycles no setting changes."""
-    series: dict[tuple[str, str], list[Point]] = {}
     inputs = plan.inputs
-    for point in plan.points:
-        if point.variant in inputs and point.operation != BOOT:
-            series.setdefault((point.variant, point.operation), []).append(point)
-    chosen = map(_middle, series.values())
+    chosen = map(_middle, _series_with_inputs(plan.points, inputs))
     return [replace(point, repeat=repeat) for point in chosen for repeat in range(1, inputs[point.variant])]
 
 
@@ -76,8 +65,17 @@ def fresh_inputs(plan: Plan, points: Sequence[Point]) -> list[Point]:
     return fresh
 
 
+def _series_with_inputs(points: Sequence[Point], inputs: Mapping[str, int]) -> list[list[Point]]:
+    """Groups the points by variant and operation, less those that take no further inputs."""
+    series: dict[tuple[str, str], list[Point]] = {}
+    for point in points:
+        if point.variant in inputs and point.operation != BOOT:
+            series.setdefault((point.variant, point.operation), []).append(point)
+    return list(series.values())
+
+
 def _count(point: Point, repeats: range, statuses: Mapping[WindowKey, str]) -> int:
-    return sum((*point.key[:-1], repeat) in statuses for repeat in repeats)
+    return sum((*point.place, repeat) in statuses for repeat in repeats)
 
 
 def _by_cycles(points: Sequence[Point], cycles: Mapping[WindowKey, int]) -> Iterator[list[Point]]:

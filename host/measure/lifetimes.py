@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any
 
 import pandas as pd
-from loky import cpu_count
 
 from ..columns import LIFETIME, Status
 from ..errors import InputError
@@ -18,7 +17,7 @@ from .config import Config
 from .plan import Plan, Point, Skipped
 from .producer import PointResult, Preview, RowProducer, StoreResult, label_columns
 from .programs import Program
-from .workers import run_locally, run_on
+from .workers import run_tasks
 
 Simulate = Callable[[Program, float, Config], PointResult]
 """Gives a program's figures at a supply. It raises Doubt if the firmware fails, and can be pickled."""
@@ -71,11 +70,8 @@ class LifetimeProducer:
             for point in points
             if point.operation == LIFETIME
         ]
-        if self._executor:
-            run_on(self._executor, tasks, store)
-        elif tasks:
-            # Starting a process takes longer than a short span does.
-            run_locally(tasks, store, 0 if plan.config.sweep.duration else min(cpu_count(), len(tasks)) - 1)
+        # Starting a process takes longer than a short span does.
+        run_tasks(tasks, store, self._executor, most_helpers=0 if plan.config.sweep.duration else len(tasks))
 
 
 def _result(simulate: Simulate, program: Program, point: Point, config: Config) -> Iterator[PointResult]:

@@ -10,6 +10,7 @@ from ..errors import InputError, suggest
 from ..toolchain import Image
 from ..toolchain.own_build import OwnBuild, OwnBuilder, StaleBuild
 from ..toolchain.user_programs import PLACEHOLDER
+from ..toolchain.variants import MCU_OPTION
 from ..units import format_quantity
 from .config import MAX_BUILDS, FinishedImage, SweepSettings, option_text
 
@@ -59,7 +60,7 @@ def plan_images(sweep: SweepSettings) -> list[PlannedImage]:
 
 
 def _axes(entry: FinishedImage, sweep: SweepSettings) -> dict[str, list[str]]:
-    known = {_CLOCK: [str(round(hz)) for hz in sweep.frequency], "mcu": [entry.mcu], **sweep.options}
+    known = {_CLOCK: [str(round(hz)) for hz in sweep.frequency], MCU_OPTION: [entry.mcu], **sweep.options}
     axes = {}
     for name in placeholders(entry):
         if name not in known:
@@ -91,7 +92,7 @@ def _filled(entry: FinishedImage, values: Mapping[str, str]) -> FinishedImage:
             "build": [list(map(fill, command)) for command in entry.build or ()],
             "path": Path(fill(str(entry.path))),
             "name": ":".join([entry.name or stem, *parts]),
-            "mcu": options.pop("mcu", entry.mcu),
+            "mcu": options.pop(MCU_OPTION, entry.mcu),
             "task": entry.task and fill(entry.task),
             "built_for": built_for_hz,
             "options": entry.options | options,

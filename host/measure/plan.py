@@ -42,6 +42,11 @@ class Point:
     def key(self) -> WindowKey:
         return window_key(self.columns())
 
+    @property
+    def place(self) -> tuple[str, str, int, int]:
+        """Its key without the repeat: what the windows of one operation at one setting share."""
+        return self.key[:-1]
+
 
 @dataclass(frozen=True)
 class Skipped:
@@ -128,7 +133,7 @@ def make_plan(config: Config, *, keep_going: bool = False, only: str | None = No
 def _with_room_on_the_meter(config: Config, programs: dict[str, Program], points: list[Point]) -> Config:
     """Halves a virtual bench's gain until no point would clip, unless the user has chosen the front end."""
     bench = config.bench
-    if bench.names_devices or bench.model_fields_set & {"shunt", "gain", "reference"}:
+    if not bench.traits.has_free_gain or bench.model_fields_set & {"shunt", "gain", "reference"}:
         return config
     windows = (point for point in points if point.operation != LIFETIME and not point.repeat)
     most_a = max((_typical_a(programs[point.variant], point.setting) for point in windows), default=0.0)

@@ -18,6 +18,8 @@ class BenchTraits:
     """What the board may have behind the shunt, where the config does not say."""
     has_exact_parts: bool = False
     """So its meter's nominal scale is right without a calibration."""
+    has_free_gain: bool = False
+    """So a plan may lower it, where a point would clip."""
     can_be_copied: bool = False
     """So batches can be measured side by side, in other processes."""
     sees_calls: bool = False

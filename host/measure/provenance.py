@@ -4,31 +4,21 @@ import dataclasses
 import hashlib
 import json
 import re
-from collections.abc import Iterator, Mapping
-from copy import deepcopy
-from functools import cache, partial
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from ..columns import IMAGE_DIGITS
-from ..errors import InputError
 from ..files import as_path
 from ..mcu import Mcu, find_mcu
-from ..runs import read_manifest
-from ..runs.files import IMAGES, MANIFEST
 from ..runs.identity import task_key
 from ..runs.option_columns import describe_options
-from ..runs.plans import DAMAGE
-from ..runs.sharing import located, private_copy, restored
 from ..settings import Settings
 from ..toolchain.variants import MCU_OPTION
-from .config import BenchSettings, Config, load_config
+from .config import BenchSettings, Config, SweepSettings
 from .instruments.context import without_addresses
 from .metrology.calibration import Calibration
 from .plan import Plan
-from .preparing import select_variants
 from .programs import Program
 
 # Every key of a config, and every field of a program, must stay the same unless it is listed here.
@@ -66,7 +56,7 @@ def describe(plan: Plan, calibration: Calibration | None) -> dict[str, Any]:
         "labels": config.sweep.labels,
         "options": describe_options({p.name: _build_options(p) for p in programs}, config.sweep.labels),
         "seed": config.sweep.seed,
-        "config": _as_tables(config),
+        "config": as_tables(config),
         "instruments": {role: settings.driver for role, settings in config.bench.instruments.items()}
         or dict.fromkeys(("supply", "meter", "target"), "virtual"),
         "calibration": calibration and calibration.model_dump(mode="json"),
@@ -78,7 +68,7 @@ def describe(plan: Plan, calibration: Calibration | None) -> dict[str, Any]:
                 "flash_bytes": program.image.flash_bytes,
                 "ram_bytes": program.image.ram_bytes,
                 "compiler": program.image.compiler,
-                **_recipe_of(program),
+                **_recipe_of(program, config.sweep),
                 **({} if program.variant else {"modules": list(program.modules)}),
                 **({"rest": program.rest.model_dump(mode="json")} if program.rest else {}),
             }
@@ -96,7 +86,7 @@ def describe(plan: Plan, calibration: Calibration | None) -> dict[str, Any]:
     }
 
 
-def _recipe_of(program: Program) -> dict[str, Any]:
+def _recipe_of(program: Program, sweep: SweepSettings) -> dict[str, Any]:
     """Names a variant's workload, or says how to take an image of the user's build from the run's copy."""
     planned = program.planned
     if planned is None:
@@ -104,13 +94,15 @@ def _recipe_of(program: Program) -> dict[str, Any]:
     if planned.entry.build is None:
         return {}
     keys = planned.entry.model_dump(mode="json", include={"built_for", "options", "task"}, exclude_none=True)
+    if planned.entry.mcu != sweep.images[planned.index].mcu:  # the sweep chose it
+        keys["mcu"] = planned.entry.mcu
     return {"built": {"entry": planned.index, "keys": keys}}
 
 
 def _build_options(program: Program) -> dict[str, str]:
-    """Defaults and fixed values too. The MCU and the curve have columns already."""
+    """Gives a program's options, defaults and fixed ones too, less those that have columns already."""
     values = {**(program.variant.values if program.variant else {}), **program.options}
-    return {name: value for name, value in values.items() if name not in ("mcu", "curve")}
+    return {name: value for name, value in values.items() if name not in (MCU_OPTION, "curve")}
 
 
 def meter_settings(bench: BenchSettings) -> dict[str, Any]:
@@ -125,94 +117,7 @@ def meter_settings(bench: BenchSettings) -> dict[str, Any]:
     }
 
 
-def config_of_run(folder: Path, manifest: Mapping[str, Any], **sweep: object) -> Config:
-    """The config that made a run, with the paths of the project that now lies around it.
-
-    `sweep` replaces keys of that table. A finished image that is gone is taken from the run's own copy.
-    So is every image of the user's own build: a run may come from anyone, so its commands never run.
-    """
-    tables = deepcopy(manifest.get("config", {}))
-    try:
-        built = {}
-        for index, image in enumerate(tables["sweep"].get("images", ())):
-            # Any spelling of the key would be read as a build.
-            if commands := [key for key in image if str(key).strip().lower() == "build"]:
-                built[index] = list(_built_images(folder, manifest, index))
-                for key in (*commands, "path"):
-                    del image[key]
-            elif not located(image["path"], folder):
-                name = image.setdefault("name", Path(image["path"]).stem)
-                image["path"] = _copy_in_run(folder, manifest, name) or image["path"]
-        tables["sweep"] |= sweep
-    except DAMAGE:
-        raise InputError(
-            f"{folder / MANIFEST} has lost its config. Sweep into it again to mend it."
-        ) from None
-
-    @cache
-    def of_file() -> dict[str, Any]:
-        file = located(manifest.get("config_file"), folder)
-        return _as_tables(load_config(file)) if file else {}
-
-    tables = restored(tables, folder, [of_file, partial(private_copy, manifest.get("id"))])
-    if built:
-        entries = enumerate(tables["sweep"]["images"])
-        images = [entry | keys for index, entry in entries for keys in built.get(index, [{}])]
-        tables["sweep"]["images"] = images
-    config = load_config(tables)
-    if any(entry.build for entry in config.sweep.images):
-        raise InputError(
-            f"{folder / MANIFEST} holds a command, which only a config may. Sweep into it again."
-        )
-    return _without_unused_options(config) if built else config
-
-
-def _built_images(folder: Path, manifest: Mapping[str, Any], index: int) -> Iterator[dict[str, Any]]:
-    """Yields the keys that turn an entry with a build into one for each image that the run keeps of it."""
-    for name, image in manifest["images"].items():
-        if image.get("built", {}).get("entry") == index:
-            path = _copy_in_run(folder, manifest, name)
-            if path is None:
-                raise InputError(
-                    f"{folder} has lost its copy of {name}. Sweep into it again with its config."
-                )
-            chip = {"mcu": image["mcu"]} if re.search(r":mcu=", name) else {}
-            yield image["built"]["keys"] | chip | {"name": name, "path": path}
-
-
-def _copy_in_run(folder: Path, manifest: Mapping[str, Any], name: str) -> str | None:
-    digits = manifest["images"][name]["sha256"][:IMAGE_DIGITS]
-    return next(map(str, folder.resolve().glob(f"{IMAGES}/{digits}*")), None)
-
-
-def _without_unused_options(config: Config) -> Config:
-    """Drops the options that only a build took."""
-    sweep = config.sweep
-    variants = select_variants(sweep.model_copy(update={"options": {}}))
-    taken = {name for variant in variants for name in (*variant.options, MCU_OPTION)}
-    options = {name: values for name, values in sweep.options.items() if name in taken}
-    return config.model_copy(update={"sweep": sweep.model_copy(update={"options": options})})
-
-
-def config_to_repeat(folder: Path) -> tuple[Config, str | None]:
-    """Returns the config that made a run, and its file if that is still there."""
-    manifest = read_manifest(folder)
-    if "identity" not in manifest:
-        raise InputError(f"{folder} was not made by a sweep, so it cannot be repeated. Give a config.")
-    return config_of_run(folder, manifest), located(manifest.get("config_file"), folder)
-
-
-def changes_since(folder: Path, plan: Plan) -> list[str]:
-    """Says which programs are no longer those that a run measured."""
-    images = read_manifest(folder).get("images", {})
-    return [
-        f"{name} is not the firmware that {folder.resolve().name} measured."
-        for name, program in plan.programs.items()
-        if images.get(name, {}).get("sha256") != program.image.sha256
-    ]
-
-
-def _as_tables(config: Config) -> dict[str, Any]:
+def as_tables(config: Config) -> dict[str, Any]:
     """Dumps a config, with an absolute path also where a key may hold either a name or a path."""
     tables = config.model_dump(mode="json", exclude_none=True)
     sweep = tables["sweep"]

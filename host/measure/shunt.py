@@ -125,7 +125,7 @@ class ShuntDrop:
 
 
 def _key(point: Point) -> tuple[object, ...]:
-    return *point.key[:-1], point.setting.core_level
+    return *point.place, point.setting.core_level
 
 
 def _draw_of(windows: Sequence[WindowEnergy]) -> _Draw:

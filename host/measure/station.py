@@ -38,8 +38,6 @@ MIN_CYCLES_A_CALL = 40
 """About twice what the command loop spends on calling a function that does nothing."""
 _SUPPLY_MISMATCH = 0.05
 _MOST_UNKNOWN_TAIL = 0.05
-_OVERCLOCK = ": MCLK is "
-"""How the simulator's warning of a clock above its limit goes on after the program's name."""
 
 # These say something about the setting or the firmware: the target is still in a known state.
 _LASTING = {Status.CLIPPED, Status.OVERFLOW, Status.TOO_SHORT, Status.OUT_OF_CALIBRATION}
@@ -58,6 +56,8 @@ class Window:
 
 
 class Station:
+    """A program on a bench. It retries the bench's faults, and judges each window."""
+
     def __init__(
         self, bench: Bench, program: Program, config: Config, calibration: Calibration | None
     ) -> None:
@@ -129,8 +129,7 @@ class Station:
             calls = self._calls(point)
         except Doubt as doubt:
             calls = [doubt]
-        bench_warnings = self._bench.take_warnings()
-        overclock = next((text for text in bench_warnings if _OVERCLOCK in text), None)
+        bench_warnings, overclock = self._bench.take_warnings(), self._bench.take_overclock()
         if overclock and self._program.variant:
             # The row would hold the legal clock that was commanded, and an answer could choose it.
             calls = [Doubt(Status.CLOCK_FAULT, overclock)]
@@ -346,7 +345,7 @@ def _too_short(point: Point, capture: WindowCapture) -> Doubt | None:
 
 
 def _hidden_by_decoupling(capture: WindowCapture, possible_f: float) -> Doubt | None:
-    """A meter's shunt for sleep is so large that a capacitor can carry much of a short window."""
+    """Doubts a window whose charge unknown capacitors may have given, behind a meter's large sleep shunt."""
     reading = capture.reading
     if possible_f * abs(reading.drop_rise_v) <= _MOST_UNKNOWN_TAIL * abs(reading.mean_a) * reading.duration_s:
         return None

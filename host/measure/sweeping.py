@@ -10,7 +10,7 @@ import pandas as pd
 from ..columns import FIRMWARE_FAILURES, TARGET_FAILURES, Status, WindowKey, window_key
 from ..document import Displayed
 from ..readers.run_rows import chips_of_run
-from ..runs import RunWriter, read_manifest, read_run
+from ..runs import RunWriter, read_run
 from ..runs.drift import read_drift
 from ..runs.files import DRIFT
 from ..runs.plans import describe_plan
@@ -65,7 +65,10 @@ class SweepResult(Displayed):
 
 
 class Sweep:
-    """`inputs` says how many inputs each variant runs, where its points hold only the first."""
+    """Measures and stores the points that a run lacks.
+
+    `inputs` says how many inputs each variant runs, where its points hold only the first.
+    """
 
     def __init__(
         self,
@@ -81,9 +84,8 @@ class Sweep:
         self._measured: set[WindowKey] = set()
         self._retries = 0
         self._problems: dict[str, str] = {}
-        manifest = read_manifest(writer.folder)
-        self._causes: dict[str, str] = dict(manifest.get("causes") or {})
-        self._warnings: dict[str, list[str]] = dict(manifest.get("variant_warnings") or {})
+        self._causes: dict[str, str] = dict(writer.manifest.get("causes") or {})
+        self._warnings: dict[str, list[str]] = dict(writer.manifest.get("variant_warnings") or {})
         writer.record(plan=describe_plan((point.columns() for point in producer.points), self._inputs))
 
     def measure_all(self, *, retry_flagged: bool) -> None:
@@ -94,7 +96,7 @@ class Sweep:
         """Measures, round by round, only the settings that could be the best within the limits."""
         settings: dict[tuple[object, ...], list[Point]] = {}
         for point in self._producer.points:
-            settings.setdefault(point.key[:-1], []).append(point)
+            settings.setdefault(point.place, []).append(point)
         # A setting that an earlier start left half done would look measured to the search.
         begun = {key[:-1] for key in self._writer.stored}
         unfinished = [point for setting, points in settings.items() if setting in begun for point in points]
@@ -192,7 +194,7 @@ class Sweep:
             )
         return SweepResult(
             folder=folder,
-            source=read_manifest(folder)["source"],
+            source=self._writer.manifest["source"],
             measurements=table,
             measured=len(self._measured),
             flagged=dict(statuses.most_common()),

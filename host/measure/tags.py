@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
-from loky import cpu_count
 
 from ..columns import BOOT, Status
 from ..errors import InputError
@@ -23,16 +22,14 @@ from .plan import Plan, Point, Skipped
 from .producer import PointResult, Preview, StoreResult, label_columns
 from .programs import Program
 from .provenance import describe
-from .workers import run_locally, run_on
+from .workers import run_tasks
 
 _SOURCE = "simulated"
 
 
-def sweeps_tags(plan: Plan) -> bool:
-    """Whether the plan is for `TagProducer`. It refuses a plan with tags and anything that they cannot do."""
+def _check_plan(plan: Plan) -> None:
+    """Refuses a plan with other chips beside its tags, or with anything that a tag cannot do."""
     others = [name for name, program in plan.programs.items() if program.mcu.name != TAG_MCU]
-    if len(others) == len(plan.programs):
-        return False
     if others:
         raise InputError(
             f"sweep.variants: {others[0]} needs a bench, and a tag is synthesised. Sweep them into two runs, "
@@ -44,7 +41,6 @@ def sweeps_tags(plan: Plan) -> bool:
         raise InputError("sweep.calls: a tag's job is one exchange with a reader. Remove this key.")
     if any(BOOT in program.operations for program in plan.programs.values()):
         raise InputError(f"sweep.operations: a tag has no '{BOOT}'. Remove it.")
-    return True
 
 
 @dataclass(frozen=True)
@@ -101,6 +97,7 @@ class TagProducer:
     """A `RowProducer`. Each tag is a task for the `executor`, or else for this machine's cores."""
 
     def __init__(self, plan: Plan, executor: Executor | None = None) -> None:
+        _check_plan(plan)
         self.points: Sequence[Point] = plan.points
         self.skipped: Sequence[Skipped] = plan.skipped
         self._plan, self._executor = plan, executor
@@ -125,7 +122,4 @@ class TagProducer:
             for program in programs
             if (own := [point for point in points if point.variant == program.name])
         ]
-        if self._executor:
-            run_on(self._executor, tasks, store)
-        else:
-            run_locally(tasks, store, min(cpu_count(), len(tasks)) - 1)
+        run_tasks(tasks, store, self._executor, most_helpers=len(tasks))

@@ -31,6 +31,20 @@ def _reporting_death() -> Iterator[None]:
         raise BenchError(f"The executor cancelled the work. {RUN_AGAIN}") from None
 
 
+def run_tasks(
+    tasks: Sequence[Task[_Item]],
+    store: Callable[[_Item], None],
+    executor: Executor | None,
+    *,
+    most_helpers: int,
+) -> None:
+    """Runs the tasks on the executor, or else here and in as many more processes as there are free cores."""
+    if executor:
+        run_on(executor, tasks, store)
+    elif tasks:
+        run_locally(tasks, store, min(loky.cpu_count() - 1, len(tasks) - 1, most_helpers))
+
+
 @_reporting_death()
 def run_on(executor: Executor, tasks: Sequence[Task[_Item]], store: Callable[[_Item], None]) -> None:
     running = {executor.submit(_finish, task) for task in tasks}

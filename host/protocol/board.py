@@ -65,7 +65,7 @@ class CommandLoop:
         return self._conversation.unanswered
 
     def identify(self) -> Identity:
-        """Patient enough for a board that has just been powered."""
+        """Asks what the board is and runs. It waits long enough for one that has just been powered."""
         reply = self._ask(Command.IDENTIFY, attempts=3 + round(_START_UP_S / _EXCHANGE_S))
         if len(reply) != _IDENTITY.size or reply[0] != VERSION:
             raise BenchError(
@@ -76,7 +76,7 @@ class CommandLoop:
         return Identity(device_id, reset_cause, bool(flags & _CRYSTAL_RUNS), core_level, build_id)
 
     def set_clock(self, setting: Setting) -> bool:
-        """Returns whether the clock is locked to the crystal."""
+        """Sets the clock and the core level. Returns whether the clock is locked to the crystal."""
         self._send_clock_registers(setting)
         flags = self._ask(Command.SET_CLOCK, _clock_request(setting))
         return bool(int.from_bytes(flags, "little") & _CRYSTAL_RUNS)
@@ -102,7 +102,7 @@ class CommandLoop:
         self._ask(Command.BOOT, _clock_request(setting), _START_UP_S, attempts=1)
 
     def _send_clock_registers(self, setting: Setting) -> None:
-        """One at a time, since a longer request would overwrite the last result."""
+        """Sends the setting's registers one at a time: a longer request would overwrite the last result."""
         for index, value in enumerate(setting.sent):
             self._ask(Command.CLOCK_REGISTER, struct.pack("<BH", index, value))
 

@@ -79,7 +79,7 @@ class Conversation:
         """How many requests have gone without a reply."""
 
     def ask(self, kind: int, payload: bytes = b"", *, timeout_s: float, attempts: int = 3) -> Frame:
-        """Give `attempts=1` for a request that must not be carried out twice."""
+        """Sends a request and returns its reply. Give `attempts=1` if it must not be carried out twice."""
         damaged_before = self._decoder.damaged
         for _ in range(attempts):
             self._sequence = (self._sequence + 1) % 256

@@ -18,7 +18,7 @@ from ..options import option
 from ..runs import Run, read_run, unmeasured
 from ..runs.drift import read_drift
 from ..runs.files import MANIFEST, MEASUREMENTS
-from ..runs.plans import DAMAGE, mcu_name
+from ..runs.plans import DAMAGE, is_swept, mcu_name
 from ..runs.reading import records
 from ..settings import validate
 from ..tuning.arrays import Floats
@@ -95,7 +95,7 @@ def read_run_rows(folder: Path, given: Mapping[str, Mcu]) -> RunRows:
 
 def _warnings(run: Run, mcus: Mapping[str, Mcu]) -> dict[str, list[str]]:
     """Finds each variant's warnings. The first release kept one list for all of them."""
-    if "identity" not in run.manifest:
+    if not is_swept(run.manifest):
         return {}
     of_variants = run.manifest.get("variant_warnings")
     if of_variants is None:

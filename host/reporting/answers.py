@@ -135,7 +135,7 @@ def _verified(point: DesignPoint, verification: Verification) -> str:
     )
 
 
-def point_cells(point: DesignPoint) -> Sequence[str]:
+def _point_cells(point: DesignPoint) -> Sequence[str]:
     level = "" if point.core_level is None else str(point.core_level)
     return (
         volts(point.supply_v),
@@ -150,7 +150,7 @@ def _pacing(pacing: Pacing, best: DesignPoint) -> Table:
     rows = [
         (
             name,
-            *point_cells(point),
+            *_point_cells(point),
             joules(point.sleep_energy_j),
             joules(point.total_energy_j),
             f"{point.total_energy_j / best.total_energy_j - 1:+.1%}",
@@ -167,14 +167,15 @@ def _variants(answer: Answer) -> Table:
     leaders, kind = (answer.by_security, "level") if answer.by_security else (answer.by_curve, "curve")
     winners = list(leaders.values()) if len(leaders) > 1 else []
     several_chips = len(answer.by_chip) > 1
+    shows_sizes = several_chips or bool(answer.limits.keys() & SIZES)
     rows = []
     for point in sorted(answer.by_variant.values(), key=partial(wording.objective_value, answer)):
         bits = f"{point.security_bits} bits" if point.security_bits else ""
         security = ", ".join(filter(None, (point.curve, bits))) + (" *" if point in winners else "")
         row = {"Variant": point.label, "Chip": point.mcu if several_chips else "", "Security": security}
-        row |= zip(_POINT_HEADINGS, point_cells(point), strict=True)
-        for size in SIZES.values() if several_chips or answer.limits.keys() & SIZES else ():
-            if (count := getattr(point, size.column)) is not None:
+        row |= zip(_POINT_HEADINGS, _point_cells(point), strict=True)
+        for size in SIZES.values():
+            if shows_sizes and (count := getattr(point, size.column)) is not None:
                 row[size.label] = f"{count:,} {size.unit}"
         rows.append(row)
     for label, missed in answer.missed_limits.items():

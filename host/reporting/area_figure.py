@@ -7,7 +7,6 @@ from matplotlib.axes import Axes
 
 from ..mcu.description import corrections
 from ..readers.published import published_tags
-from ..silicon.air import CARRIER_HZ
 from ..tuning.answer import Answer, DesignPoint
 from ..tuning.solver import DesignSpace
 from . import wording
@@ -27,7 +26,7 @@ _PANELS = {
 
 
 def area_figure(space: DesignSpace, answer: Answer, look: Look) -> Picture | None:
-    """None unless two variants have an area."""
+    """Draws each variant's latency and energy against its area. None unless two variants have one."""
     points = [point for point in leading_points(space, answer) if point.area_ge][:_MOST_VARIANTS]
     if len(points) < 2:
         return None
@@ -35,6 +34,8 @@ def area_figure(space: DesignSpace, answer: Answer, look: Look) -> Picture | Non
     caption = f"Each variant is at its setting of least {answer.objective}{within}."
     theirs = published_tags()
     if answer.operation == _POINT_MULTIPLICATION:
+        from ..silicon.air import CARRIER_HZ  # no other figure needs synthesis loaded
+
         caption += (
             " Numbers are published point multiplications, as printed; where a paper gives only cycles, the "
             "clock is 13.56 MHz. Höller's areas leave out the core, which is proprietary. Ours count an AVR "

@@ -221,7 +221,7 @@ def chip_document(result: ChipCalibration) -> list[Block]:
     currents = [
         [
             row["code"],
-            str(row["core_level"]),
+            "" if row["core_level"] is None else str(row["core_level"]),
             format_quantity(row["frequency_hz"], "Hz"),
             format_quantity(row["current_a"], "A"),
             format_quantity(row["simulated_a"], "A"),

@@ -31,6 +31,7 @@ _MOST_LEGEND_ENTRIES = 27
 FONT_SIZE = 9.5
 _rendering = threading.RLock()  # the filters of warnings and the type of font belong to the whole process
 _TRUETYPE = 42
+_TIME_UNITS = (("days", 86400.0), ("h", 3600.0), ("min", 60.0), ("s", 1.0), ("ms", 1e-3), ("us", 1e-6))
 
 
 class Picture(Figure):
@@ -57,7 +58,7 @@ class Picture(Figure):
 def drawing(
     title: str, caption: str, size: tuple[float, float], *, whole_caption: bool = False
 ) -> Iterator[Picture]:
-    """Its text is never read as mathematics. On leaving, the first axes' labels become the legend."""
+    """Yields a figure whose text is never mathematics. Then its first axes' labels become the legend."""
     figure = Picture(figsize=size, dpi=120, layout="constrained")
     figure.suptitle(clipped(title, 100), fontweight="bold")
     most_lines = None if whole_caption else 4
@@ -83,7 +84,7 @@ def legend_entries(axes: Axes) -> dict[str, Artist]:
 
 
 def keep_as_text(texts: Iterable[Text], usual_size: float | None = None) -> None:
-    """Set on each text, since matplotlib's settings belong to the caller and to all its threads."""
+    """Turns mathematics off in each text: matplotlib's settings belong to the caller and all its threads."""
     for text in texts:
         text.set_parse_math(False)
         text.set_usetex(False)
@@ -108,12 +109,12 @@ def clipped(text: str, width: int) -> str:
 
 
 def legend_label(name: str) -> str:
-    """The space keeps matplotlib from hiding a name that starts with an underscore."""
+    """Fits a name to the legend. The space keeps matplotlib from hiding one that starts with `_`."""
     return f" {clipped(name, 44)}"
 
 
 def label_axis(axis: Axis, name: str, unit: str) -> None:
-    """Call it after drawing: a logarithmic axis gets as many ticks as its range has room for."""
+    """Names an axis, with ticks in engineering units. Call it after drawing, when its range is known."""
     axis.set_label_text(name)
     if axis.get_scale() == "log":
         low, high = axis.get_view_interval()
@@ -123,6 +124,11 @@ def label_axis(axis: Axis, name: str, unit: str) -> None:
     else:
         axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 2.5, 5, 10]))
     axis.set_major_formatter(EngFormatter(unit, usetex=False, useMathText=False))
+
+
+def time_unit(span_s: float) -> tuple[str, float]:
+    """Chooses the largest unit of which an axis spans a few. Returns its name, and its length in seconds."""
+    return next((unit for unit in _TIME_UNITS if span_s >= 3 * unit[1]), _TIME_UNITS[-1])
 
 
 def tidy(axes: Axes) -> None:

@@ -41,8 +41,9 @@ def _line_name(line: CurrentLine, correction: Correction) -> str:
     if line.mode != ACTIVE:
         return line.mode
     parts = ["" if line.core_level is None else f"level {line.core_level}", line.memory or ""]
-    is_rest = not any(parts) and sum(each.mode == ACTIVE for each in correction.lines) > 1
-    return ", ".join(filter(None, ["Active", *parts, "elsewhere" * is_rest]))
+    if not any(parts) and sum(each.mode == ACTIVE for each in correction.lines) > 1:
+        return "Active, elsewhere"
+    return ", ".join(filter(None, ["Active", *parts]))
 
 
 def _line_text(line: CurrentLine) -> str:

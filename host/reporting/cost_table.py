@@ -43,7 +43,7 @@ def _document(table: CostTable) -> list[Block]:
 
 
 def _grid(table: CostTable) -> Table:
-    """What all variants share is left to the caption."""
+    """Lays out variants by operations. What all variants share is left to the caption."""
     jobs = list(dict.fromkeys((row.operation, row.task) for row in table.rows))
     described = {"Chip": _chip, "Setting": _setting, "Source": _source}
     varying = {name: text for name, text in described.items() if len(set(map(text, table.rows))) > 1}

@@ -48,7 +48,7 @@ def energy_figure(space: DesignSpace, answer: Answer, job_index: int, look: Look
         caption += " Limits apply to the faint lines, which hold the margins."
     title = f"{look.name(job.label, job.design.variant)}: {wording.job_text(answer, 'energy')}"
     caption += f" {_verdict(answer, chosen, look)}"
-    words = Words(title, caption, job.design.source, corrections([job.mcu]))
+    words = Words.about([job], title, caption)
     with sheet(words, look, (11.5, 4.6), panels=2) as panels:
         by_latency, by_clock = panels
         share_y(panels, look)
@@ -103,14 +103,13 @@ def space_figure(
     space: DesignSpace, answer: Answer, published: pd.DataFrame, chips: Sequence[str], look: Look
 ) -> Picture:
     """Every variant at once, with the Pareto front. `published` rows are drawn and no more."""
-    sources = ", ".join(dict.fromkeys(job.design.source for job in space.jobs))
     faint = "Faint ones are infeasible. " if _has_both_kinds(answer) else ""
     caption = (
         "Each variant has a line a supply, for the mean input and without margins. "
         f"{faint}{_verdict(answer, answer.best, look)}"
     )
     title = f"All variants: {wording.job_text(answer, 'energy')}"
-    words = Words(title, caption, sources, corrections(job.mcu for job in space.jobs))
+    words = Words.about(space.jobs, title, caption)
     with sheet(words, look, (10, 5.4)) as (axes,):
         left_out = {job.label for job in space.jobs} - set(answer.by_variant)
         draw_variants(axes, space, left_out if _has_both_kinds(answer) else (), chips, look)
@@ -154,7 +153,7 @@ def _has_both_kinds(answer: Answer) -> bool:
 def draw_variants(
     axes: Axes, space: DesignSpace, faint: Collection[str], chips: Sequence[str], look: Look
 ) -> None:
-    """Among several chips, the colour is the chip's. Too many variants to name are drawn a chip at a time."""
+    """Draws each variant's lines, in its chip's colour if there are several. Too many go unnamed."""
     colours = chip_colours(chips)
     mcus = [job.design.mcu or "" for job in space.jobs]
     by_chip = len(set(mcus)) > 1
@@ -185,7 +184,7 @@ def draw_variants(
 
 
 def _widen_if_flat(axes: Axes) -> None:
-    """Where energy does not depend on the clock, a tight axis would show noise as a trend."""
+    """Widens a narrow range of energy, in which noise would look like a trend."""
     low, high = axes.get_ylim()
     if 0 < high < 1.05 * low:
         axes.set_ylim(low / 1.03, high * 1.03)
@@ -203,7 +202,7 @@ def fit_figure(model: Model, label: str, look: Look) -> Picture:
         of_residual.sharex(of_current)
         for own in points.sweeps():
             supply_v = float(points.supply_v[own[0]])
-            clocks, tame = points.frequency_hz[own], ~model.outliers[own]
+            clocks, kept = points.frequency_hz[own], ~model.outliers[own]
             place = supplies.index(supply_v)
             colour, marker = COLOURS[place % len(COLOURS)], MARKERS[place % len(MARKERS)]
             fine = np.union1d(np.geomspace(clocks[0], clocks[-1], 200), clocks)
@@ -213,7 +212,7 @@ def fit_figure(model: Model, label: str, look: Look) -> Picture:
             for axes, y in ((of_current, points.current.mean[own]), (of_residual, residuals[own])):
                 name = wording.volts(supply_v)
                 axes.plot(
-                    clocks[tame], y[tame], marker, color=colour, markersize=4, fillstyle="none", label=name
+                    clocks[kept], y[kept], marker, color=colour, markersize=4, fillstyle="none", label=name
                 )
         if model.outliers.any():
             outliers = points.frequency_hz[model.outliers], points.current.mean[model.outliers]
@@ -250,9 +249,8 @@ def _measured(job: FittedJob, rows: pd.DataFrame) -> tuple[Floats, Floats, Float
         by_clock = {points.frequency_hz[index]: index for index in at_supply}
         keys = zip(clock, level, strict=True)
         own = np.array([by_setting.get(key, by_clock.get(key[0], -1)) for key in keys], dtype=int)
-        seconds = np.where(
-            own < 0, np.nan, count * points.cycles.mean[own] / clock
-        )  # only another board has it
+        # Below zero, only another board has the setting.
+        seconds = np.where(own < 0, np.nan, count * points.cycles.mean[own] / clock)
         latency = latency + seconds
         energy = energy + points.supply_v[own] * points.current.mean[own] * seconds
     return clock, latency, energy

@@ -49,7 +49,7 @@ def _sealed(path: Path, content: bytes) -> bytes:
 
 
 def _content(path: Path) -> bytes:
-    """Empty for what cannot be a figure."""
+    """Reads a file, or gives nothing for one that cannot be a figure."""
     is_figure = format_of(path) in PICTURE_FORMATS and path.is_file() and path.stat().st_size < _MOST_BYTES
     return path.read_bytes() if is_figure else b""
 
@@ -63,6 +63,6 @@ def _is_sealed(path: Path) -> bool:
 
 
 def _is_from_the_first_release(path: Path) -> bool:
-    """It sealed nothing, so its figures are replaced by name and never removed."""
+    """Whether it is an unsealed figure, as the first release drew. That is replaced, and never removed."""
     content = _content(path)
     return b"Matplotlib" in content and _MARK not in content and b"inkscape" not in content

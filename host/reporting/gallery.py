@@ -103,7 +103,7 @@ def draw_answer(
 def draw_survey(
     dataset: Dataset, space: DesignSpace, answer: Answer, published: pd.DataFrame, look: Look = ON_SCREEN
 ) -> dict[str, Picture]:
-    """Only where there is something to survey: several chips, or published results."""
+    """Draws the survey, if there are several chips or published results to survey."""
     beside, chips = _alike(published, space), _chips(dataset)
     has_own_figures = beside.reindex(columns=["cycles", *SIZE_COLUMNS]).notna().any(axis=None)
     if not space.candidates["selectable"].any() or not (len(chips) > 1 or has_own_figures):
@@ -112,14 +112,14 @@ def draw_survey(
 
 
 def draw_areas(space: DesignSpace, answer: Answer, look: Look = ON_SCREEN) -> dict[str, Picture]:
-    """Only where variants have an area."""
+    """Draws time and energy against area, if variants have one."""
     has_areas = any(job.size("area_ge") for job in space.jobs) and space.candidates["selectable"].any()
     picture = area_figure(space, answer, look) if has_areas else None
     return _named([(f"area-{_job_name(space)}", picture)] if picture else [])
 
 
 def _chips(dataset: Dataset) -> list[str]:
-    """All in the data, so that each has one colour in every figure."""
+    """Lists all chips in the data, so that each has one colour in every figure."""
     return Dataset(dataset.table[~is_published(dataset.table)]).values("mcu")
 
 
@@ -152,7 +152,7 @@ def _leading(space: DesignSpace, answer: Answer) -> list[int]:
 
 
 def _alike(published: pd.DataFrame, space: DesignSpace) -> pd.DataFrame:
-    """Those of the same job, curve and chips, unless they are themselves what was fitted."""
+    """Picks the published rows of this job, curve and chips, unless they are what was fitted."""
     question, selection = space.question, space.selection
     names = ("operation", "task", "curve", "mcu")
     labels = published.reindex(columns=names).astype(object).fillna("").map(str.casefold)

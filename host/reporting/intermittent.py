@@ -11,8 +11,8 @@ from ..sources.intermittent.running import FirmwareRun, RunEnding
 from ..sources.intermittent.tag import MOST_RESTARTS
 from ..sources.store import is_enough
 from . import wording
-from .sources import connection_text, farads, leakage_text, least_store_text, standing_text
-from .wording import hertz, seconds, volts, watts
+from .sources import connection_text, leakage_text, least_store_text, standing_text
+from .wording import farads, hertz, seconds, volts, watts
 
 if TYPE_CHECKING:
     from .canvas import Picture

@@ -6,17 +6,12 @@ from typing import TYPE_CHECKING, Unpack
 from ..document import Block, Facts, FigureOptions, Lead, Lines, Notes, Table, document_of, figure_of
 from ..sources.lifetime.answer import Lifetime
 from ..sources.lifetime.drain import Drain, DrainPart
-from ..units import format_quantity
-from .wording import seconds, volts
+from .wording import amperes, seconds, volts
 
 if TYPE_CHECKING:
     from .canvas import Picture
 
 _MOST_PARTS = 6
-
-
-def amperes(value: float) -> str:
-    return format_quantity(value, "A")
 
 
 def headline(answer: Lifetime) -> str:

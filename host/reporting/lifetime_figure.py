@@ -7,12 +7,11 @@ from matplotlib.axes import Axes
 
 from ..document import FigureOptions
 from ..sources.lifetime.drain import CurrentHistory, Drain
-from .canvas import COLOURS, LIMIT_COLOUR, Picture, clipped, label_axis, tidy
-from .lifetime import amperes, breakdowns
+from .canvas import COLOURS, LIMIT_COLOUR, Picture, clipped, label_axis, tidy, time_unit
+from .lifetime import breakdowns
 from .look import choose_look
 from .sheet import Words, figure_of_panels, sheet
-from .source_figures import TIME_UNITS
-from .wording import seconds
+from .wording import amperes, seconds
 
 _BRIEF = 0.02
 """A burst that takes less of the history than this gets a panel of its own."""
@@ -53,7 +52,7 @@ def _largest_burst(history: CurrentHistory) -> tuple[float, float]:
 
 def _draw_current(axes: Axes, drain: Drain, start_s: float, end_s: float, name: str) -> None:
     history = drain.history
-    unit, unit_s = next((each for each in TIME_UNITS if end_s - start_s >= 3 * each[1]), TIME_UNITS[-1])
+    unit, unit_s = time_unit(end_s - start_s)
     edges = (history.edges_s - start_s) / unit_s
     drawn = history.currents_a[history.currents_a > 0]
     lowest_a = max(float(drawn.min()), _LOWEST_SHARE * drain.peak_current_a)

@@ -16,7 +16,7 @@ _INCH_CM = 2.54
 
 @dataclass(frozen=True)
 class PageSize:
-    """Lengths in inches."""
+    """The room that a figure has on a page or a slide. Lengths are in inches."""
 
     width: float
     panel_height: float
@@ -33,7 +33,7 @@ PAGE_SIZES = {
 
 @dataclass(frozen=True)
 class Look:
-    """What is None is left to the figure."""
+    """The user's choices for a figure. What is None is left to the figure."""
 
     size: PageSize | None = None
     title: str | None = None

@@ -22,7 +22,7 @@ _Setting = tuple[float, float, int]
 
 @dataclass(frozen=True)
 class OperationCost:
-    """Means, and as `sd` the sample's standard deviation, which takes two windows."""
+    """One operation's cost at one setting: means, and as `sd` the standard deviation of two or more."""
 
     label: str
     mcu: str | None
@@ -51,7 +51,7 @@ class OperationCosts:
 
 @dataclass(frozen=True)
 class _Windows:
-    """Those of one series that count, by their setting."""
+    """The good windows of one series, by their setting."""
 
     series: Series
     task: str | None

@@ -25,7 +25,7 @@ _NUMBERS = {"security": (_SECURITY, "Security, bits")} | {
 _MOST_TICKS = 12
 
 
-def axis_column(dataset: Dataset, against: str) -> tuple[str, str]:
+def _axis_column(dataset: Dataset, against: str) -> tuple[str, str]:
     """Finds the column that the user means, and the name of its axis."""
     names = (name for name in ("mcu", "curve", *own_columns(dataset.table)) if name != DRIFT)
     axes = {name.casefold(): (name, name) for name in names} | _NUMBERS
@@ -38,8 +38,8 @@ def axis_column(dataset: Dataset, against: str) -> tuple[str, str]:
 def option_figure(
     dataset: Dataset, space: DesignSpace, answer: Answer, against: str, look: Look
 ) -> Picture | None:
-    """A line joins the variants that differ in nothing else. None if no variant has a point."""
-    column, axis_name = axis_column(dataset, against)
+    """Draws energy against `against`, joining variants that differ in nothing else. None if none has it."""
+    column, axis_name = _axis_column(dataset, against)
     points = list(answer.by_variant.values())
     traits = _traits(dataset, points, column).dropna(subset=column) if points else pd.DataFrame()
     if traits.empty:

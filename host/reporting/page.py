@@ -58,7 +58,7 @@ class Section:
 
 
 def render_page(title: str, sections: Mapping[str, Section]) -> str:
-    """`sections` are by the name of their anchor."""
+    """Writes the page's HTML. `sections` are by the name of their anchor."""
     links = "".join(f'<a href="#{anchor}">{escape(part.heading)}</a>' for anchor, part in sections.items())
     body = "\n".join(
         f'<section id="{anchor}"><h2>{escape(part.heading)}</h2>\n'

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from ..document import Block, Lead, Notes, Table, document_of, shortened
 from ..options import option
 from ..sources.lifetime.ranking import Ranking, RunDrains, RunPoint
-from .lifetime import amperes, headline, lifetime_document
-from .wording import hertz, seconds, volts
+from .lifetime import headline, lifetime_document
+from .wording import amperes, hertz, seconds, volts
 
 
 @document_of.register

@@ -47,7 +47,7 @@ def report_page(
     published: pd.DataFrame,
     lives: Sequence[LifeOfRun] = (),
 ) -> str:
-    """`origins` are the names of the runs and tables, each with its run.json if it has one."""
+    """Writes the report. `origins` name the runs and tables, each with its run.json if it has one."""
     pictures = list(draw_answer(dataset, space, answer, published).values())
     survey = list((draw_areas(space, answer) | draw_survey(dataset, space, answer, published)).values())
     models = {id(model): model for job in space.jobs for model in job.every_model}

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import cast
+from typing import Self, cast
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -11,6 +11,8 @@ from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
 from ..document import printable
+from ..mcu.description import corrections
+from ..tuning.jobs import FittedJob
 from . import wording
 from .canvas import FONT_SIZE, Picture, drawing, keep_as_text, legend_entries
 from .look import Look, PageSize
@@ -29,6 +31,12 @@ class Words:
     caption: str
     sources: str
     corrected_from: Sequence[str]
+
+    @classmethod
+    def about(cls, jobs: Sequence[FittedJob], title: str, caption: str) -> Self:
+        """Takes the sources and the corrections from the jobs that are drawn."""
+        sources = ", ".join(dict.fromkeys(job.design.source for job in jobs))
+        return cls(title, caption, sources, corrections(job.mcu for job in jobs))
 
 
 @contextmanager
@@ -74,19 +82,21 @@ def sheet(
 
 
 def figure_of_panels(panels: Sequence[Axes]) -> Picture:
-    """On the user's axes it is the user's own figure, which nothing here renders."""
+    """Finds the panels' figure. On the user's axes it is the user's own, which nothing here renders."""
     return cast(Picture, panels[0].figure.figure)
 
 
 def share_y(panels: Sequence[Axes], look: Look) -> None:
-    """Side by side, only the first panel shows the common axis' numbers. The user's axes stay apart."""
-    for axes in [] if look.axes else panels[1:]:
+    """Gives the panels one vertical axis, unless they are the user's."""
+    if look.axes:
+        return
+    for axes in panels[1:]:
         axes.sharey(panels[0])
         axes.tick_params(axis="y", which="both", labelleft=look.stacks_panels)
 
 
 def _finish_on_axes(look: Look, words: Words, earlier: set[int]) -> None:
-    """The figure around the axes is the user's, and so are the texts that were there `earlier`."""
+    """Adds legend, title and source to the user's axes. The texts that were there `earlier` are theirs."""
     first = look.axes[0]
     ours = [text for axes in look.axes for text in axes.texts if id(text) not in earlier]
     if entries := legend_entries(first):

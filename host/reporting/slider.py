@@ -11,7 +11,6 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ..errors import InputError
-from ..mcu.description import corrections
 from ..tuning.exploration import BestAtLimit, Exploration
 from . import wording
 from .canvas import LIMIT_COLOUR, label_axis, tidy
@@ -46,7 +45,7 @@ class Slider:
 
 
 def make_slider(result: Exploration, start: float | None = None) -> Slider:
-    """It starts at the limit nearest to `start`, or else in the middle."""
+    """Draws the curves and a stop for each limit. It starts nearest to `start`, or else in the middle."""
     if not result.feasible:
         raise InputError("There is nothing to slide: no value of the limit can be met. Widen its range.")
     axes = _draw_curves(result)
@@ -72,9 +71,8 @@ def _draw_curves(result: Exploration) -> Axes:
     caption = "Each variant has a line a supply, for the mean input."
     if result.margins.enabled:
         caption += " The limit applies to the bounds, so the chosen point keeps clear of it."
-    sources = ", ".join(dict.fromkeys(job.design.source for job in space.jobs))
     title = f"Least {result.objective} per {wording.job_text(result, 'job')}"
-    words = Words(title, caption, sources, corrections(job.mcu for job in space.jobs))
+    words = Words.about(space.jobs, title, caption)
     with sheet(words, ON_SCREEN, (10, 5.4)) as (axes,):
         chips = list(dict.fromkeys(job.design.mcu or "" for job in space.jobs))
         draw_variants(axes, space, (), chips, ON_SCREEN)

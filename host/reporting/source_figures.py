@@ -14,17 +14,15 @@ from ..sources.answer import Harvest
 from ..sources.capacitor import History
 from ..sources.field import metres
 from ..sources.intermittent.answer import FirmwareHarvest, Reach
-from .canvas import COLOURS, FONT_SIZE, LIMIT_COLOUR, Picture, label_axis, tidy
+from .canvas import COLOURS, FONT_SIZE, LIMIT_COLOUR, Picture, label_axis, tidy, time_unit
 from .intermittent import headline
 from .look import choose_look
 from .sheet import Words, figure_of_panels, share_y, sheet
-from .sources import farads, placed_on_source
-from .wording import hertz, volts, watts
+from .sources import placed_on_source
+from .wording import farads, hertz, volts, watts
 
 _STATES = {"off": COLOURS[7], "charging": COLOURS[0], "asleep": COLOURS[0], "running": COLOURS[1]}
 _BURSTS_IN_DETAIL = 4
-# A unit of time, and its length. The axis takes the largest of which the plot spans a few.
-TIME_UNITS = (("days", 86400.0), ("h", 3600.0), ("min", 60.0), ("s", 1.0), ("ms", 1e-3), ("us", 1e-6))
 
 
 def store_figure(answer: Harvest, **chosen: Unpack[FigureOptions]) -> Picture:
@@ -82,7 +80,7 @@ def firmware_figure(answer: FirmwareHarvest, **chosen: Unpack[FigureOptions]) ->
 def _draw_history(axes: Axes, history: History, full_v: float, floor_v: float) -> float:
     """Draws the voltage in a colour for each state, and the floor. Returns the axis's unit in seconds."""
     time_s, voltage, state = (np.array(column) for column in zip(*history, strict=True))
-    unit, unit_s = next((unit for unit in TIME_UNITS if time_s[-1] >= 3 * unit[1]), TIME_UNITS[-1])
+    unit, unit_s = time_unit(time_s[-1])
     for name, colour in _STATES.items():
         ends = np.flatnonzero(state[1:] == name) + 1
         gaps = np.full(len(ends), np.nan)

@@ -14,7 +14,7 @@ from ..tuning.answer import DesignPoint
 from ..tuning.question import Margins
 from ..units import format_quantity
 from . import wording
-from .wording import joules, seconds, volts, watts
+from .wording import farads, joules, seconds, volts, watts
 
 if TYPE_CHECKING:
     from .canvas import Picture
@@ -86,10 +86,6 @@ def _sleep_text(answer: Harvest, point: DesignPoint) -> str:
 def placed_on_source(answer: Harvest, point: DesignPoint) -> str:
     """Names a setting, without its supply where the chip has the voltage of a battery or a store."""
     return wording.placed(point, with_supply=answer.connection.kind != "direct" or answer.reader is not None)
-
-
-def farads(value: float) -> str:
-    return format_quantity(value, "F")
 
 
 def _battery(life: BatteryLife, job: str, bound_word: str | None) -> _LeadAndFacts:

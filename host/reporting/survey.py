@@ -9,7 +9,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator
 
-from ..mcu.description import corrections
 from ..sizes import SIZE_COLUMNS, SIZES
 from ..tuning.answer import Answer, DesignPoint
 from ..tuning.series import column_numbers
@@ -52,7 +51,6 @@ def survey_figure(
     panels = [name for name in _PANELS if any(len(line.values.get(name, ())) for line in lines)]
     # In print, colour alone cannot tell the chips apart.
     places = _with_headings(lines, by_chip=bool(look.size) and len({line.mcu for line in lines}) > 1)
-    sources = ", ".join(dict.fromkeys(job.design.source for job in space.jobs))
     caption = f"Each variant is at its setting of least {answer.objective}"
     caption += f" within {wording.limits_text(answer.limits)}." if answer.limits else "."
     caption += (
@@ -65,7 +63,7 @@ def survey_figure(
     if max(len(own), len(theirs)) > _MOST_LINES:
         caption += f" Only the first {_MOST_LINES} of each are shown."
     title = f"Survey: {wording.job_text(answer, 'energy')}"
-    words = Words(title, caption, sources, corrections(job.mcu for job in space.jobs))
+    words = Words.about(space.jobs, title, caption)
     screen_size = (13, max(3.2, 1.6 + 0.21 * len(places)))
     with sheet(words, look, screen_size, len(panels), len(places)) as row:
         share_y(row, look)
@@ -141,7 +139,7 @@ def _own_line(
 
 
 def _published_lines(table: pd.DataFrame) -> Iterator[_Line]:
-    """A paper's rows about one implementation share a line."""
+    """Yields a line for each published implementation, with all of its paper's rows."""
     names = table.reindex(columns=["variant", "mcu"]).astype(object).fillna("")
     bits = np.nan_to_num(column_numbers(table, "security_bits")).astype(int)
     keys = list(zip(names["variant"], names["mcu"], bits.tolist(), strict=True))

@@ -2,18 +2,13 @@
 
 from typing import Any
 
-from ..errors import InputError
+from ..errors import import_extra
 from .slider import Slider
 
 
 def slider_widget(slider: Slider) -> Any:
     """Returns an ipywidgets box of the slider and, under it, the answer and the curves."""
-    try:
-        import ipywidgets
-    except ImportError:
-        raise InputError(
-            "A slider in a notebook needs ipywidgets. Install jouletune's extra `notebooks`."
-        ) from None
+    ipywidgets = import_extra("ipywidgets", "notebooks")
     handle = ipywidgets.SelectionSlider(
         options=[(stop.limit, index) for index, stop in enumerate(slider.stops)],
         value=slider.start,

@@ -25,6 +25,14 @@ def volts(value: float) -> str:
     return format_quantity(value, "V")
 
 
+def amperes(value: float) -> str:
+    return format_quantity(value, "A")
+
+
+def farads(value: float) -> str:
+    return format_quantity(value, "F")
+
+
 def hertz(value: float) -> str:
     return format_quantity(value, "Hz", 4)
 

@@ -8,7 +8,7 @@ import pandas as pd
 from ..columns import BOOT, COLUMNS, LIFETIME, Status, window_key
 from ..errors import InputError
 from .files import MANIFEST
-from .plans import DAMAGE, has_lifetimes, mcu_name, plan_of, settings_of
+from .plans import DAMAGE, has_lifetimes, is_swept, mcu_name, plan_of, settings_of
 from .reading import Run, records
 
 _SETTING = ["variant", "operation", "supply_v", "frequency_hz", "core_level"]
@@ -28,7 +28,7 @@ def unmeasured(run: Run) -> pd.DataFrame:
 
 
 def _lacking(run: Run) -> Iterator[dict[str, Any]]:
-    if "identity" not in run.manifest:  # imported, so nothing was planned
+    if not is_swept(run.manifest):  # imported, so nothing was planned
         return
     plan = plan_of(run.manifest, run.measurements)
     table = run.measurements.dropna(subset=[*_SETTING[:-1], "repeat"])

@@ -48,6 +48,11 @@ def _own_clocks(clocks: Mapping[str, set[float]]) -> dict[str, Any]:
     return {"clocks": {operation: sorted(own) for operation, own in clocks.items()}}
 
 
+def is_swept(manifest: Mapping[str, Any]) -> bool:
+    """Whether a sweep made the run, so that it has a config and a plan, and can be resumed."""
+    return "identity" in manifest
+
+
 def has_lifetimes(manifest: Mapping[str, Any]) -> bool:
     """Whether the sweep gives each setting a row with its mean current."""
     return bool((manifest.get("identity") or {}).get("sweep.lifetime"))

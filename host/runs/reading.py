@@ -30,7 +30,7 @@ from ..text.decoding import decode
 from ..text.spreadsheet import from_text_cell
 from .files import EXACT, FORMAT_VERSION, MANIFEST, MEASUREMENTS, PENDING, is_run
 from .option_columns import with_options, word_columns
-from .plans import planned_settings
+from .plans import is_swept, planned_settings
 from .resaved import with_exact_cells, with_exact_settings
 
 _NEEDED = (*KEY_COLUMNS, "duration_s", "energy_j", "status")
@@ -100,9 +100,17 @@ def _is_sound(key: str, value: object) -> bool:
             isinstance(column, dict) and all(isinstance(cell, int | str) for cell in column.values())
             for column in value.values()
         )
+    if key == "warnings":
+        return _is_texts(value)
+    if key == "variant_warnings":
+        return isinstance(value, dict) and all(map(_is_texts, value.values()))
     if key == "images" and isinstance(value, dict):
         return all(isinstance(image, dict) for image in value.values())
     return (key not in _TABLES or isinstance(value, dict)) and _is_shallow(value, _DEEPEST)
+
+
+def _is_texts(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(text, str) for text in value)
 
 
 def _is_shallow(value: object, levels: int) -> bool:
@@ -120,7 +128,7 @@ def _read_rows(folder: Path, manifest: Mapping[str, Any]) -> pd.DataFrame:
         # A window is in both files if it was measured again, or if a merge of the two was cut short.
         pending = _read_table(folder / PENDING, types)
         table = pd.concat([table, pending], ignore_index=True)
-        if "identity" in manifest:
+        if is_swept(manifest):
             _check_keys(folder / PENDING, pending)
             keys = pd.Series([window_key(row) for row in records(table[KEY_COLUMNS])])
             table = table[~keys.duplicated(keep="last")].reset_index(drop=True)
@@ -130,7 +138,7 @@ def _read_rows(folder: Path, manifest: Mapping[str, Any]) -> pd.DataFrame:
         table["source"] = (
             table.reindex(columns=["source"])["source"].astype(object).fillna(manifest["source"])
         )
-    is_empty = table["energy_j"].isna() & ("identity" in manifest)
+    is_empty = table["energy_j"].isna() & is_swept(manifest)
     if MEAN_CURRENT in table:
         is_empty = is_empty.mask(is_lifetime(table), ~(table[MEAN_CURRENT] > 0))
     table.loc[table["status"].eq(Status.OK) & is_empty, "status"] = Status.NO_VALUE.value
@@ -148,7 +156,7 @@ def _as_measured(folder: Path, manifest: Mapping[str, Any], types: dict[str, str
             exact = _read_table(folder / EXACT, types)
     if exact is not None and not path.stat().st_size:  # a save that failed
         return exact
-    if "identity" not in manifest:
+    if not is_swept(manifest):
         return found if exact is None else with_exact_cells(found, exact)
     _check_keys(path, found)
     if exact is None:
@@ -206,7 +214,7 @@ def _read_table(path: Path, types: dict[str, str]) -> pd.DataFrame:
 
 
 def _parsed(text: str, types: dict[str, str]) -> pd.DataFrame:
-    """A spreadsheet saves the table with its own country's separator, decimal mark and groups of digits."""
+    """Parses the table, which a spreadsheet may have saved with its country's separator and digits."""
     text = re.sub(r"\Asep=.\n", "", text)
     heading = text[:10_000].partition("\n")[0]
     separator = find_separator(
@@ -232,7 +240,9 @@ def _parsed(text: str, types: dict[str, str]) -> pd.DataFrame:
                 skipinitialspace=True,
                 index_col=False,
             )
-            for name in table.columns.intersection(whole) if grouped else ():
+            if not grouped:
+                return table
+            for name in table.columns.intersection(whole):
                 digits = table[name].str.replace(
                     rf"(?<=\d)(?!\{decimal})[,.'\s](?=\d{{3}}(\D|$))", "", regex=True
                 )
@@ -271,7 +281,7 @@ def _changed(path: Path, problem: str) -> InputError:
 
 
 def _without_torn_line(text: str, separator: str) -> str:
-    """A last line with no line end was cut short, unless it ends as a whole one does: an editor saved it."""
+    """Drops a last line that a stop cut short. One that an editor saved without a line end stays."""
     whole, line_end, last = text.rpartition("\n")
     heading = whole.partition("\n")[0].split(separator)
     cells = last.split(separator)

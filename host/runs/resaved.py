@@ -27,7 +27,10 @@ def with_exact_settings(table: pd.DataFrame, settings: pd.DataFrame) -> pd.DataF
 
 
 def _originals(cells: "pd.Series[float]", known: "pd.Series[float]") -> Mapping[float, float]:
-    """A spreadsheet rounds a value wherever it stands, so one that is still there is no cell's original."""
+    """Maps each rounded cell to the known value that it came from.
+
+    A spreadsheet rounds a value wherever it stands, so one that is still there is no cell's original.
+    """
     present, exact = set(cells.dropna()), {float(f"{value:.10g}") for value in known.dropna()}
     gone = np.array(sorted(exact - present))
     if not len(gone):

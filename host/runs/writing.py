@@ -35,8 +35,8 @@ from .files import (
 )
 from .identity import check_same_experiment
 from .option_columns import OptionColumns
-from .plans import has_lifetimes, planned_settings
-from .reading import Run, read_manifest, read_run, records
+from .plans import has_lifetimes, is_swept, planned_settings
+from .reading import Run, read_run, records
 from .sharing import keep_private_copy, shareable
 
 _FLAGS = frozenset(Status) - {Status.OK, Status.NO_VALUE}
@@ -65,7 +65,7 @@ def write_run(
                 write_whole(folder / name, _table_lines(columns, measurements))
             if outputs:
                 write_whole(folder / OUTPUTS, [json.dumps(output) + "\n" for output in outputs])
-            _write_manifest(folder, provenance)
+            _write_manifest(folder, {**_new_manifest(), **provenance})
         except BaseException:
             for name in (MEASUREMENTS, OUTPUTS):  # alone, they would bar the folder
                 (folder / name).unlink(missing_ok=True)
@@ -115,16 +115,19 @@ def _is_disposable(path: Path) -> bool:
     return path.name.startswith(".")
 
 
-def _write_manifest(folder: Path, provenance: Mapping[str, object]) -> None:
+def _new_manifest() -> dict[str, Any]:
     created = datetime.now(UTC).isoformat(timespec="seconds")
-    manifest = {"format_version": FORMAT_VERSION, "jouletune": __version__, "created": created, **provenance}
+    return {"format_version": FORMAT_VERSION, "jouletune": __version__, "created": created}
+
+
+def _write_manifest(folder: Path, manifest: Mapping[str, object]) -> None:
     write_whole(folder / MANIFEST, [json.dumps(shareable(manifest, folder), indent=2), "\n"])
 
 
 def _resumed_manifest(run: Run, provenance: Mapping[str, Any]) -> dict[str, Any]:
     """Returns what the run's description keeps from earlier starts. A run with no row keeps nothing."""
     folder = run.folder
-    if "identity" not in run.manifest:
+    if not is_swept(run.manifest):
         raise InputError(f"{folder} was not made by a sweep, so it cannot be resumed. Choose a new folder.")
     if run.measurements.empty:
         (folder / DRIFT).unlink(missing_ok=True)
@@ -158,23 +161,18 @@ def _table_lines(columns: list[str], table: pd.DataFrame) -> Iterator[str]:
 class RunWriter:
     """A sweep's sole hold on a run folder. Use `RunWriter.open`."""
 
-    def __init__(
-        self,
-        folder: Path,
-        append: Append,
-        labels: Mapping[str, object],
-        options: OptionColumns,
-        has_lifetimes: bool,
-    ) -> None:
+    def __init__(self, folder: Path, manifest: dict[str, Any], append: Append) -> None:
         self.folder = folder
+        self.manifest = manifest
+        """What run.json holds, before paths and secrets are taken out. `record` changes both."""
         self.stored: dict[WindowKey, str] = {}
         """The status of each window that the run holds, while it is open."""
         self.warnings: dict[str, None] = {}
         """Those of the new rows, each once. run.json gets them as the writer closes."""
         self._append = append
-        self._labels = labels
-        self._options = options
-        self._figures = [MEAN_CURRENT] if has_lifetimes else []
+        self._labels: Mapping[str, object] = manifest.get("labels", {})
+        self._options: OptionColumns = manifest.get("options", {})
+        self._figures = [MEAN_CURRENT] if has_lifetimes(manifest) else []
         self._columns = list(COLUMNS)
         self.table_is_held = False
         self.table = pd.DataFrame()
@@ -198,17 +196,11 @@ class RunWriter:
                 earlier, table = {}, as_table([])
                 write_whole(folder / MEASUREMENTS, [csv_line(COLUMNS)])
             # Written at every start, since the project may have moved.
-            manifest = {"id": uuid4().hex, **earlier, **provenance}
+            manifest = {**_new_manifest(), "id": uuid4().hex, **earlier, **provenance}
             manifest.pop("defaults", None)
             _write_manifest(folder, manifest)
             keep_private_copy(str(manifest["id"]), manifest.get("config", {}))
-            writer = cls(
-                folder,
-                append,
-                provenance.get("labels", {}),
-                provenance.get("options", {}),
-                has_lifetimes(manifest),
-            )
+            writer = cls(folder, manifest, append)
             writer._tidy(table)
             del table  # a long sweep does not hold its rows
             yield writer
@@ -227,8 +219,9 @@ class RunWriter:
 
     def record(self, **entries: object) -> None:
         """Puts these entries into run.json."""
+        self.manifest |= entries
         with self._reporting_failure():
-            _write_manifest(self.folder, read_manifest(self.folder) | entries)
+            _write_manifest(self.folder, self.manifest)
 
     def add(self, row: Row, output: Mapping[str, object] | None, warnings: Iterable[str]) -> None:
         """Stores a row, after its output: an output without a row is dropped on resuming."""

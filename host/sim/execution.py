@@ -54,6 +54,7 @@ class Execution(Displayed):
     energy_j: float
     """What went into the MCU, with its peripherals. The board's loads are not in it."""
     windows: list[SimulatedWindow]
+    """Those that closed. One that was still open at the end gets a warning instead."""
     peripherals: list[Consumer]
     loads: list[Consumer]
     uart: str
@@ -157,7 +158,8 @@ def execute(
 
     if session.ending == "halted":
         session.gaps.check_halt()
-    warnings = session.warnings() + overclocking(mcu, supply_v, collector.fastest_hz) + mcu.caveats
+    warnings = session.warnings() + session.unused_source()
+    warnings += overclocking(mcu, supply_v, collector.fastest_hz) + mcu.caveats
     if flagged := sum(window.status != Status.OK for window in collector.windows):
         warnings.append(f"{flagged:,} of the windows used something that is not modelled, and are flagged.")
     if session.coasting_since_s is not None and not duration_s:
@@ -171,7 +173,11 @@ def execute(
     if not trace_is_whole:
         warnings.append("The trace reached its limit of lines. Lower the cycle limit.")
     if collector.open:
-        warnings.append(f"A window was still open after {collector.open.cycles:,} cycles, and is left out.")
+        when = "the chip halted" if session.ending == "halted" else "the run ended"
+        warnings.append(
+            f"A window was still open when {when}, {collector.open.cycles:,} cycles into it, so it is not "
+            "listed. The total holds it, and `profile` counts it as far as it got."
+        )
     elif not collector.windows and pulses:
         warnings.append(
             f"No window opened. Pins that pulsed, to name as the trigger: {', '.join(sorted(pulses))}."

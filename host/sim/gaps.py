@@ -68,7 +68,7 @@ class SimulationGaps:
                 self._unjudged.append(gap)
 
     def warnings(self, *, windows_only: bool = False, with_unpriced: bool = True) -> list[str]:
-        """With `windows_only`, a module without a price matters only if it was on in a window."""
+        """Words every gap. With `windows_only`, a module without a price counts only if on in a window."""
         outside, inside = self._chip.states_seen
         sentences = self.unmodelled()
         if inputs := [gap.subject for gap in self._of("analog")]:

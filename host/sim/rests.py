@@ -45,7 +45,7 @@ def totals_by_condition(spans: Iterable[Span]) -> tuple[RestState, ...]:
 
 
 class RestCollector:
-    """Leaves out start-up, which is all that comes before the first window."""
+    """Adds up the time between windows and after the last. Start-up, before the first, is left out."""
 
     def __init__(self, loads: Iterable[BoardLoad]) -> None:
         self._loads = list(loads)

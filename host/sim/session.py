@@ -33,8 +33,6 @@ MAX_SPANS = 2_000_000
 """Changes of mode or clock: a program that wakes for a few cycles at a time would never reach the others."""
 COASTING_S = 1.0
 """How long a timer is left to drive a pin once the CPU has stopped for good, unless a time is given."""
-OWN_CLOCK = "The firmware chose its own clock"
-"""How the warning begins that `source_hz` went unused."""
 _LONGEST_S = 1e12
 """The simulator takes much more as for ever."""
 _FAULT_STATUSES = {"supply": Status.BROWN_OUT, "unmodelled": Status.UNMODELLED}
@@ -148,16 +146,18 @@ class Session:
 
     def warnings(self, *, windows_only: bool = False, with_unpriced: bool = True) -> list[str]:
         """Gives the chip's own warnings since the last call, and all that the simulation has lacked."""
-        warnings = self.chip.take_warnings()
-        warnings += self.gaps.warnings(windows_only=windows_only, with_unpriced=with_unpriced)
-        if self._source_hz and self._clocks_hz and not self._has_started_crystal:
-            divisors = [self._source_hz / clock_hz for clock_hz in self._clocks_hz]
-            if not any(math.isclose(divisor, round(divisor), rel_tol=1e-6) for divisor in divisors):
-                warnings.append(
-                    f"{OWN_CLOCK}, so the CPU never ran from the board's "
-                    f"{format_quantity(self._source_hz, 'Hz', 4)}."
-                )
-        return warnings
+        lacked = self.gaps.warnings(windows_only=windows_only, with_unpriced=with_unpriced)
+        return self.chip.take_warnings() + lacked
+
+    def unused_source(self) -> list[str]:
+        """Gives the warning that nothing ran from `source_hz` during `run_to_end`, if so."""
+        if not self._source_hz or not self._clocks_hz or self._has_started_crystal:
+            return []
+        divisors = [self._source_hz / clock_hz for clock_hz in self._clocks_hz]
+        if any(math.isclose(divisor, round(divisor), rel_tol=1e-6) for divisor in divisors):
+            return []
+        source = format_quantity(self._source_hz, "Hz", 4)
+        return [f"The firmware chose its own clock, so the CPU never ran from the board's {source}."]
 
     def run_to_end(
         self,

@@ -19,7 +19,7 @@ _LEVELS = {"current_ma": ("current_na", 1e6), "clock_mhz": ("clock_khz", 1e3)}
 
 
 class Waveform:
-    """A VCD names its signals first, and pins are known only once they move. So changes wait in `spool`."""
+    """Writes a VCD. That names its signals before any pin has moved, so changes wait in `spool`."""
 
     def __init__(self, mcu: Mcu, supply_v: float, spool: IO[bytes]) -> None:
         self._mcu = mcu

@@ -113,8 +113,9 @@ def survey_image(
     def watch(spans: list[Span]) -> None:
         collector.add(spans)
         rests.add(spans)
-        for span in spans if not collector.windows else ():
-            clock_cycles[span.frequency_hz, level_of(mcu, span)] += span.cycles
+        if not collector.windows:
+            for span in spans:
+                clock_cycles[span.frequency_hz, level_of(mcu, span)] += span.cycles
 
     collector, rests = WindowCollector(mcu, mcu.max_supply), RestCollector(board.loads if board else ())
     clock_cycles = Counter[tuple[float, int | None]]()

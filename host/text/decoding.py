@@ -26,6 +26,6 @@ def decode(content: bytes) -> Decoded | None:
 
 
 def _plainness(match: CharsetMatch) -> tuple[float, bool]:
-    """The share of ASCII. The library ranks as for prose, and can take UTF-8's `μA` for Windows-1252."""
+    """Ranks a match by its share of ASCII. The library's rank, for prose, can misread UTF-8's `μA`."""
     plain = str(match).encode("ascii", "ignore").replace(b"\0", b"")
     return len(plain) / max(len(str(match)), 1), match.encoding != "latin_1"

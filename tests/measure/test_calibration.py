@@ -1,5 +1,6 @@
 import json
 import math
+from dataclasses import replace
 
 import calibrated_accuracy
 import pytest
@@ -10,6 +11,7 @@ from jouletune.mcu import find_mcu
 from jouletune.measure.metrology.energy import Baseline, NominalScale, SupplyCircuit, window_energy
 from jouletune.measure.protocols import MeterReading
 from jouletune.measure.targets.capture import bracket
+from jouletune.measure.virtual.bench import VirtualBench
 
 FLAWED = {"offset": -15, "gain_error": "3 %", "nonlinearity": 0.5}
 EXACT = NominalScale(0, 0)
@@ -153,3 +155,29 @@ def test_a_chip_that_differs_from_its_data_sheet_gets_a_corrected_file(tmp_path,
     assert energy(predicted) == pytest.approx(
         energy(jouletune.sweep(on_that_chip, tmp_path / "b")), rel=0.002
     )
+
+
+def test_an_instruction_that_a_chip_runs_faster_is_reported(tmp_path, quick_config, monkeypatch):
+    # By TI's tables RLAM takes a cycle for each bit, so this chip seems to shift by four in two cycles.
+    by_four, by_two = b"\x5f\x0e" * 64, b"\x5f\x06" * 64
+
+    def flash(bench, program):
+        if bench._flaws.gain_error:  # the user's bench, and not the simulator that it is compared with
+            segments = [(at, content.replace(by_four, by_two)) for at, content in program.image.segments]
+            program = replace(program, image=replace(program.image, segments=segments))
+        flash_unchanged(bench, program)
+
+    flash_unchanged = VirtualBench.flash
+    monkeypatch.setattr(VirtualBench, "flash", flash)
+    result = jouletune.calibrate_chip(quick_config({"virtual": {"gain_error": "1 %"}}), tmp_path / "c.toml")
+    differing = result.timings[~result.timings["agrees"]]
+    assert differing[["instruction", "cycles", "simulated_cycles"]].to_numpy().tolist() == [["rlam-4", 2, 4]]
+    remark = "On this chip rlam-4 takes 2 cycles; the simulator counts 4."
+    assert remark in find_mcu(tmp_path / "c.toml").unconfirmed
+
+
+@pytest.mark.parametrize("version", ["Infinity", "NaN", '"one"'])
+def test_a_calibration_whose_version_is_no_number_is_refused(tmp_path, quick_config, version):
+    (tmp_path / "meter.json").write_text(f'{{"format_version": {version}}}', encoding="utf-8")
+    with pytest.raises(jouletune.InputError, match="is not a calibration"):
+        jouletune.sweep(quick_config({"calibration": tmp_path / "meter.json"}), tmp_path / "run")

@@ -31,7 +31,7 @@ def test_processes_give_the_same_rows_as_one(tmp_path, config):
 def test_helper_processes_give_the_same_rows_as_one(tmp_path, config, monkeypatch):
     alone = jouletune.sweep(config, tmp_path / "alone")
     monkeypatch.setattr(batches, "_WINDOWS_WORTH_A_PROCESS", 1)
-    monkeypatch.setattr(batches, "cpu_count", lambda: 3)
+    monkeypatch.setattr("loky.cpu_count", lambda: 3)
     assert jouletune.sweep(config, tmp_path / "helped").measurements.equals(alone.measurements)
 
 
@@ -78,7 +78,8 @@ def wait(done, total):
         print(done, flush=True)
         sys.stdin.read()
 
-batches.cpu_count, batches._WINDOWS_WORTH_A_PROCESS = lambda: 2, 1
+import loky
+loky.cpu_count, batches._WINDOWS_WORTH_A_PROCESS = lambda: 2, 1
 try:
     jouletune.sweep({config!r}, "run", progress=wait)
 except KeyboardInterrupt:

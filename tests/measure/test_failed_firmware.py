@@ -86,6 +86,20 @@ def test_a_workload_that_overclocks_its_chip_gives_no_row_to_choose(tmp_path, qu
     assert any("above the limit" in text for text in result.warnings)
 
 
+def test_an_overclock_is_flagged_whatever_the_chip_calls_its_clock(tmp_path, quick_config, copy_of_template):
+    # Low-power run allows 2 MHz. The MSI is raised to 4 MHz, and then put back.
+    overclock = """
+        volatile uint32_t *rcc_cr = (volatile uint32_t *)0x40021000, before = *rcc_cr;
+        *rcc_cr = (before & ~0xF0u) | 6 << 4;
+        *rcc_cr = before;
+    """
+    workload = copy_of_template(tmp_path / "w", work=(WORK, WORK + overclock))
+    config = quick_config(workloads=workload, options={"mcu": "stm32l476"}, frequency=["1 MHz", "2 MHz"])
+    result = jouletune.sweep(config, tmp_path / "run")
+    assert result.measurements["status"].tolist() == ["clock-fault", "clock-fault"]
+    assert "SYSCLK is 4.000 MHz, above the limit of 2.000 MHz" in result.problems["clock-fault"]
+
+
 @pytest.mark.parametrize(
     ("body", "cause"), [("", "did not finish"), ("*(volatile char *)0x060E = 65", "floods the UART")]
 )

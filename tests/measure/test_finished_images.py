@@ -33,6 +33,13 @@ def test_run_stops_at_the_cycle_limit(counting_image):
     assert "still open" in result.warnings[-1]
 
 
+def test_run_says_that_it_lists_no_window_that_the_chip_halted_in(counting_image):
+    raise_the_pin_and_halt = [0xD3D2, 0x0202, 0x3FFF]
+    result = jouletune.run(counting_image(10, ending=raise_the_pin_and_halt), MCU, trigger="P1.0")
+    assert (result.ending, len(result.windows)) == ("halted", 1)
+    assert "still open when the chip halted, 2 cycles into it, so it is not listed" in result.warnings[-1]
+
+
 def test_run_writes_a_trace_and_a_waveform(counting_image, tmp_path):
     trace, vcd = tmp_path / "trace.txt", tmp_path / "pins.vcd"
     result = jouletune.run(counting_image(100), MCU, trigger="P1.0", trace=trace, vcd=vcd)

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import jouletune
+from jouletune.resources import resource_folder
 
 needs_make = pytest.mark.skipif(
     not (shutil.which("make") and shutil.which("avr-gcc")), reason="needs make and avr-gcc"
@@ -166,3 +167,16 @@ def test_a_slip_in_the_build_is_named(copying, tmp_path, command, complaint):
     with pytest.raises(jouletune.InputError, match=complaint):
         jouletune.sweep(copying(command=command), tmp_path / "run")
     assert not (tmp_path / "run").exists()
+
+
+def test_a_repeat_takes_each_image_on_the_chip_that_it_was_built_for(copying, tmp_path):
+    chip = resource_folder("data") / "mcus" / "msp430f5438a.toml"
+    text = chip.read_text(encoding="utf-8").replace('name = "msp430f5438a"', 'name = "mine"', 1)
+    (tmp_path / "mine.toml").write_text(text, encoding="utf-8")
+    options = {"count": [100], "mcu": ["mine"]}
+    command = (sys.executable, "-c", COPY, "{count}.txt", "out.txt", "{mcu}")
+    jouletune.sweep(
+        copying(command=command, options=options, mcu_files=tmp_path / "mine.toml"), tmp_path / "a"
+    )
+    again = jouletune.sweep(tmp_path / "a" / "run.json", tmp_path / "b").measurements
+    assert again[["mcu", "status"]].to_numpy().tolist() == [["mine", "ok"]]

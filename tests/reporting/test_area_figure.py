@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import jouletune
@@ -17,3 +19,10 @@ def test_tags_are_drawn_beside_the_published_chips():
     assert "codesign-comb2 (infeasible)" in time
     assert time["Höller: coprocessor and ISE"] == (6180, 2.8e6 / 13.56e6)
     assert energy["Sinha Roy: K-283, no RAM"] == (4323, 9.56e-6)
+
+
+def test_only_a_tag_loads_the_silicon_modules():
+    script = (
+        "import sys; from jouletune import plot, report, sweep; print('jouletune.silicon' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"

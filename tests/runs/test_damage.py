@@ -100,3 +100,13 @@ def test_a_file_system_without_locks_takes_one_writer(tmp_path, monkeypatch, cod
         write_run(tmp_path, rows, {"source": "imported"})
     write_run(tmp_path, rows, {"source": "imported"})
     assert len(read_run(tmp_path).measurements) == len(rows)
+
+
+@pytest.mark.parametrize(
+    "entry", [{"warnings": 5}, {"variant_warnings": ["slow"]}, {"variant_warnings": {"crc": None}}]
+)
+def test_warnings_that_were_edited_into_another_shape_are_named(old, entry):
+    manifest = json.loads((old / "run.json").read_bytes()) | entry
+    (old / "run.json").write_text(json.dumps(manifest), encoding="utf-8")
+    with pytest.raises(InputError, match=f"is damaged at '{next(iter(entry))}'"):
+        jouletune.solve(old)

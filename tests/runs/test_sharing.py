@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import jouletune
-from jouletune.measure.provenance import config_of_run
+from jouletune.measure.repeating import config_of_run
 from jouletune.runs import read_manifest
 from jouletune.runs.sharing import shareable, without_folders
 

@@ -123,10 +123,16 @@ def test_a_wait_on_what_is_not_modelled_ends_with_its_name(program):
 
 
 def test_an_address_without_a_model_is_never_silent(program):
-    for address in range(0, 0x800, 6):
+    def is_silent(address):
         chip = program(f"mov &{address}, r5").finish().chip
-        if not (chip.take_warnings() or chip.take_notices()):
-            assert len(chip.read(address, 2)) == 2
+        return not (chip.take_warnings() or chip.take_notices())
+
+    # Between the modules of the F5438A, where the chip has nothing.
+    gaps = [(0, 0x100), (0x1C0, 0x200), (0x2C0, 0x320), (0x400, 0x4A0), (0x540, 0x5C0), (0x740, 0x800)]
+    empty = [address for start, end in gaps for address in range(start, end, 6)]
+    ram_controller, mailbox = 0x158, 0x186
+    assert list(filter(is_silent, [*empty, ram_controller, mailbox])) == []
+    assert all(map(is_silent, ["WDTCTL", "P1OUT", "TA0R", "ADC12CTL0"]))
 
 
 def test_a_short_pulse_on_an_output_sets_its_flag(program):

@@ -64,3 +64,11 @@ def test_a_number_is_the_same_in_a_cell_a_quantity_and_a_count(written, value):
 )
 def test_quantities_are_printed_with_a_prefix(value, text):
     assert format_quantity(value, "J") == text
+
+
+@pytest.mark.parametrize(
+    ("seconds", "digits", "text"),
+    [(6120, 2, "100 min"), (365 * 86400, 2, "360 days"), (1234 * 31557600, 3, "1230 years")],
+)
+def test_a_long_time_is_printed_without_an_exponent(seconds, digits, text):
+    assert format_quantity(seconds, "s", digits) == text

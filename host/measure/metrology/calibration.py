@@ -32,7 +32,7 @@ class KnownCurrent(BaseModel):
 
 
 @dataclass(frozen=True)
-class _Curve:
+class _Polynomial:
     coefficients: NDArray[np.float64]
     covariance: NDArray[np.float64]
     scatter_a: float
@@ -53,12 +53,12 @@ class Calibration(Displayed, BaseModel):
     points: tuple[KnownCurrent, ...] = Field(min_length=MIN_POINTS, max_length=1000)
 
     def current_a(self, reading_a: float) -> float:
-        return float(self._powers(reading_a) @ self._curve.coefficients)
+        return float(self._powers(reading_a) @ self._polynomial.coefficients)
 
     def uncertainty_a(self, reading_a: float) -> float:
         powers = self._powers(reading_a)
-        fit_u_a = math.sqrt(powers @ self._curve.covariance @ powers)
-        return math.hypot(fit_u_a, self._curve.scatter_a, self.reference_uncertainty * reading_a)
+        fit_u_a = math.sqrt(powers @ self._polynomial.covariance @ powers)
+        return math.hypot(fit_u_a, self._polynomial.scatter_a, self.reference_uncertainty * reading_a)
 
     def covers(self, reading_a: float) -> bool:
         return reading_a <= self._top_a * (1 + _EXTRAPOLATION)
@@ -121,7 +121,7 @@ class Calibration(Displayed, BaseModel):
         return np.asarray((reading_a / self._top_a) ** np.arange(terms), dtype=np.float64)
 
     @cached_property
-    def _curve(self) -> _Curve:
+    def _polynomial(self) -> _Polynomial:
         design = np.array([self._powers(point.reading_a) for point in self.points])
         truths = np.array([point.true_a for point in self.points])
         inverse = np.linalg.pinv(design)
@@ -129,4 +129,4 @@ class Calibration(Displayed, BaseModel):
         # Dividing by two less than the degrees of freedom gives the spread of Student's t (JCGM 101, 6.4.9),
         # so that twice the uncertainty still covers about 95 % although the points are few.
         variance = float(residuals @ residuals) / (design.shape[0] - design.shape[1] - 2)
-        return _Curve(inverse @ truths, variance * inverse @ inverse.T, math.sqrt(variance))
+        return _Polynomial(inverse @ truths, variance * inverse @ inverse.T, math.sqrt(variance))

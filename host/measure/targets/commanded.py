@@ -44,7 +44,10 @@ _SETTLE_S = 0.005
 
 
 class CommandedTarget:
-    """`start_up_v` gives, for a supply, the set-point that lets the chip start through the shunt."""
+    """Gets windows by sending commands.
+
+    `start_up_v` gives, for a supply, the set-point that lets the chip start through the shunt.
+    """
 
     def __init__(
         self,

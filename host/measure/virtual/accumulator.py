@@ -39,7 +39,7 @@ Draw = Callable[[int], NDArray[np.int64]]
 
 
 class AccumulatorModel:
-    """A small `count_bits` makes windows overflow, and a small `fifo_depth` loses them."""
+    """The meter's logic. A small `count_bits` overflows windows, and a small `fifo_depth` loses them."""
 
     def __init__(self, *, count_bits: int = COUNT_BITS, fifo_depth: int = FIFO_DEPTH) -> None:
         self.count_bits = count_bits

@@ -86,9 +86,13 @@ class VirtualBench:
         self._probe.rng = self._rng(step)
 
     def take_warnings(self) -> list[str]:
-        """Each starts with the program's name, since a sweep lists them together."""
+        """Gives the simulator's warnings, each after the program's name: a sweep lists them together."""
         warnings = self._board.take_warnings() if self._board else []
         return [f"{self._program_name}: {warning}" for warning in warnings]
+
+    def take_overclock(self) -> str | None:
+        overclock = self._board.take_overclock() if self._board else None
+        return f"{self._program_name}: {overclock}." if overclock else None
 
     def take_stack_bytes(self) -> int | None:
         return self._board.take_stack_bytes() if self._board else None

@@ -54,6 +54,9 @@ class VirtualBoard:
     def take_warnings(self) -> list[str]:
         return self._session.warnings(windows_only=True)
 
+    def take_overclock(self) -> str | None:
+        return self._chip.take_overclock()
+
     def take_stack_bytes(self) -> int | None:
         return self._chip.take_stack_bytes()
 

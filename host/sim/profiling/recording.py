@@ -68,7 +68,8 @@ def _finish(session: Session, recording: Recording) -> Recording:
         )
     fastest_hz = max((clock_hz for clock_hz, _ in recording.clocks), default=0.0)
     recording.warnings += overclocking(recording.mcu, recording.supply_v, fastest_hz)
-    recording.warnings += [*session.warnings(windows_only=True), *recording.mcu.caveats]
+    recording.warnings += session.warnings(windows_only=True) + session.unused_source()
+    recording.warnings += recording.mcu.caveats
     return recording
 
 

@@ -66,13 +66,13 @@ def build_stacks(recording: Recording) -> list[Stack]:
 
 
 def _distinct_names(functions: Sequence[Function]) -> list[str]:
-    """Static functions of different files may share a name."""
+    """Names each function, with its address where static functions of different files share a name."""
     count = Counter(function.name for function in functions)
     return [f.name if count[f.name] == 1 else f"{f.name}@{f.address:#x}" for f in functions]
 
 
 def callers(stacks: Sequence[Stack], stack: Stack) -> Iterator[Stack]:
-    """From the nearest outward."""
+    """Yields a stack's callers, from the nearest outward."""
     while stack.parent is not None:
         stack = stacks[stack.parent]
         yield stack

@@ -55,12 +55,16 @@ def drain_of_image(
     supply_v: float,
     *,
     source_hz: float | None = None,
+    may_ignore_source: bool = False,
     duration_s: float | None = None,
     temperature_c: float | None = None,
     board: Board | None = None,
     period_s: float | None = None,
 ) -> Drain:
-    """Simulates 25 hours or a budget of cycles, or else `duration_s`, and averages over whole periods."""
+    """Simulates 25 hours or a budget of cycles, or else `duration_s`, and averages over whole periods.
+
+    Firmware that never runs from `source_hz` gets a warning, unless it `may_ignore_source`.
+    """
     if duration_s and duration_s > LONGEST_SPAN_S:
         raise InputError(f"At most a year is simulated. Lower {option('duration')}.")
     board, priced = board or Board(), mcu
@@ -91,12 +95,13 @@ def drain_of_image(
         check_modes_at_temperature(mcu, temperature_c, {tally.mode for tally in ledger.tallies})
     _check_running(run, log, ledger, averaging)
     plain = _drain(run, log, ledger, averaging)
+    unused_source = [] if may_ignore_source else run.session.unused_source()
     return replace(
         plain,
         temperature_c=temperature_c,
         savings=_savings(plain, ledger, averaging),
         notes=tuple(_notes(run, ledger, temperature_c, is_whole=is_whole)),
-        warnings=tuple(_warnings(run, ledger, averaging)),
+        warnings=(*_warnings(run, ledger, averaging), *unused_source, *ledger.mcu.caveats),
     )
 
 
@@ -306,4 +311,4 @@ def _warnings(run: LongRun, ledger: Ledger, averaging: Averaging) -> list[str]:
     if resets := run.resets[-1] - round(float(np.interp(averaging.start_s, run.edges_s, run.resets))):
         every = format_quantity((run.edges_s[-1] - averaging.start_s) / resets, "s")
         warnings.append(f"The chip restarts about every {every}. If it should not, look at its watchdog.")
-    return warnings + session.warnings(with_unpriced=False) + ledger.mcu.caveats
+    return warnings + session.warnings(with_unpriced=False)
