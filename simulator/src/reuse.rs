@@ -4,6 +4,10 @@
 //! CPU, its multiplier and memory; normally that is the one which lowers the trigger. Such a
 //! recording is a pure function of what it read, at any clock and supply. It is replayed only if
 //! it ends before the next event, so timers, interrupts and time limits see what they would have.
+//!
+//! Sleep, or a change of GIE while an interrupt is pending, ends a recording too. The key also holds the
+//! image, and the FRAM's cache and wait states. A long window counts as having read the registers that its
+//! first 1,000 instructions leave alone. The memory holds 64 MB, and forgets the oldest windows first.
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};

@@ -1,4 +1,11 @@
 //! The Cortex-M4F: ARMv7E-M with its single-precision FPU.
+//!
+//! It has the integer and DSP instructions, unaligned accesses and bit bands. Register layouts are CMSIS's;
+//! the instructions and rules were written from memory of the ARMv7-M manual. Peripherals answer with no
+//! wait.
+//!
+//! The model `cortex-m4` is this core alone, with 1 MB of flash and 128 kB of SRAM. It has no currents,
+//! pins or UART, so it runs only from Python, with `trigger=None` or a function's address.
 
 mod blocks;
 mod cpu;

@@ -1,4 +1,7 @@
 //! Cycles for each instruction, from the instruction set summary of the ATmega128's data sheet.
+//!
+//! JAAVR takes one cycle less for the multiplications, ST, STD, PUSH, IJMP, RJMP, CBI, SBI, RCALL, ICALL,
+//! LPM, ELPM, CALL, RET and RETI.
 
 use super::instruction::Op;
 

@@ -1,6 +1,9 @@
 //! The 8-bit AVR: the ATmega128, its clone JAAVR, and the ATmega328P.
 //!
 //! Addresses are those of the GNU tools: flash from 0, data from 0x800000, EEPROM from 0x810000.
+//!
+//! `Chip.registers` holds r0 to r31, SREG, SP, the PC in bytes, and RAMPZ. Left out: SPM, external RAM, and
+//! the ATmega128's moved vectors. The interrupts' times are not confirmed in the data sheet.
 
 pub mod atmega128;
 pub mod atmega328p;

@@ -1,4 +1,12 @@
 //! What can be on, and so draws current. It is kept as bits, since it seldom changes.
+//!
+//! - `watchdog` is on while enabled, and `watch_timer` while a timer counts its crystal.
+//! - `adc`, `comparator` and `brown_out` are on until the program stops them. The last two start so.
+//! - The timers, `spi`, `i2c` and `eeprom_write` are on while they work.
+//! - On the ATmega328P, each `*_clock` is on while neither PRR nor sleep stops it.
+//! - `oscillator_start` is the crystal's start-up after power-down or power-save.
+//! - `oscillator_kept` is timer 2 counting the main clock in power-save. The start-up that follows is
+//!   unconfirmed.
 
 use crate::board::activity::States;
 

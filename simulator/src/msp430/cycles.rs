@@ -2,6 +2,17 @@
 //!
 //! Where an FR5969 was measured to differ (billzorn/msp-pymodel), the measurement stands.
 //! Rows are addressing modes: Rn or a generated constant, @Rn, @Rn+, #N, x(Rn), symbolic, &abs.
+//!
+//! The CPUX's tables are those of SLAU367P, which stands in for the F5438A's own guide, SLAU208. The
+//! classic CPU's table is TI's, as the openMSP430 manual, mspdebug and naken_asm give it.
+//!
+//! Where the guide is silent or disputed:
+//! - `RET`, `BR Rn` and `ADDA #N,Rm` take 4, 3 and 3 cycles, as it says. Other simulators count one less.
+//! - `CALL &abs` takes 5 and `BR @PC` 3, and `CMP` and `BIT` to PC take as long as to any register, as
+//!   measured.
+//! - `SWPBX`, `SXTX` and `RRUX` are timed as `RRAX`.
+//! - A write happens in its instruction's last cycle. A source is read in cycle 2 if it is indirect, else
+//!   in cycle 3.
 
 use super::instruction::{Form, Instruction, Op, Operand, PC, Repeat, SP, Width};
 

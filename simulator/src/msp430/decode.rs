@@ -1,4 +1,9 @@
 //! From words in memory to an [`Instruction`].
+//!
+//! Where sources differ:
+//! - `ADDA` and `SUBA` from R2 and R3 take the constants 4 and 2. TI's compiler relies on the second.
+//! - Bits 19:16 of a lone extended operand lie in bits 3:0 of the extension word, where the guide and GNU
+//!   objdump have them. GNU as 2.40 puts them in bits 10:7.
 
 use super::device::Cpu;
 use super::instruction::{

@@ -1,4 +1,7 @@
 //! The plain path: one instruction at a time. The fast path is tested against it.
+//!
+//! In a `PUSH` or `CALL` through SP, the classic CPU lowers SP before it forms the address, as in MSPSim.
+//! The CPUX reads first.
 
 use super::alu::compute;
 use super::instruction::{

@@ -1,4 +1,8 @@
 //! The MSP430F5438A, after its data sheet (TI SLAS655).
+//!
+//! The data sheet and TI's register header give the limits, the memory map, the wake-up times, the
+//! supervisor's thresholds and the ADC's wiring. Left out: the RAM controller, which reads as 0 and ignores
+//! writes. Unconfirmed: the timers' pins.
 
 use std::ops::Range;
 

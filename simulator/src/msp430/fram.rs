@@ -3,6 +3,10 @@
 //! The cache has two sets of two lines of eight bytes, and replaces the line that was used longest
 //! ago. A write goes straight to the array and drops the line that holds its address. A step reads
 //! its own words first (a jump, the next one too) and then its operands, and all its wait states come at its end.
+//!
+//! That is the Fused simulator's model, and unconfirmed. The read after a jump, call or return is there
+//! because the data sheet's row for no hits needs a miss in every cycle. A write counts in `cache_misses`
+//! as well as in `fram_writes`.
 
 use super::instruction::{ADDRESS_MASK, Instruction, PC, Width};
 use super::lend::BUS_REQUEST;

@@ -1,6 +1,13 @@
 //! The MSP430 family: the classic CPU and the CPUX, after TI's family user's guides.
 //!
 //! A [`Device`] describes one chip: its CPU, memory map and peripherals.
+//!
+//! All MSP430 and MSP430X instructions run with their cycles. Interrupts have priorities and nest, and one
+//! more instruction runs after EINT. Left out: errata, and the delay of DINT, which acts at once. RAM holds
+//! FF after power-up, and a fetch from a peripheral resets the chip.
+//!
+//! A window runs from the end of the instruction that raises the trigger to the end of the one that lowers
+//! it.
 
 mod address_space;
 mod alu;

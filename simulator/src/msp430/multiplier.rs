@@ -2,6 +2,17 @@
 //!
 //! Times are CPU cycles. A write happens in its instruction's last cycle, and each result word
 //! is valid a number of cycles later that TI's user's guide lists.
+//!
+//! It has the signed, accumulating, fractional and saturating modes at 8 to 32 bits. Reading a word before
+//! it is valid, or after an early operand has spoiled it, is a fault. Saturation is from memory, and
+//! unconfirmed.
+//!
+//! Where SLAU367P is silent:
+//! - SUMEXT is valid when MPYC is. While writes are delayed, it is valid 3 cycles after the last operand,
+//!   as RELIC needs (docs/studies/relic.md).
+//! - A delayed write takes effect late, and does not stall the CPU.
+//! - After 16 x 16 bits, RES2 and RES3 hold the 32-bit result's extension.
+//! - After MACS, MPYC is the sum's true sign, so that it differs from SUMEXT on overflow.
 
 use super::REGISTERS;
 use super::peripherals::{Lanes, Write};

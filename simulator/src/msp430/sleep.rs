@@ -1,4 +1,8 @@
 //! The low-power modes: how deep a sleep really is, what it is called, and how it ends.
+//!
+//! A clock that a running peripheral requests makes the mode shallower. The F5438A takes 150 us to wake
+//! from LPM2 and deeper, or 3.5 or 4.5 us with a fast supervisor. LPM4.5 loses RAM, locks the pins and ends
+//! in a reset; its details are unconfirmed.
 
 use super::system::{Requests, Reset, Schedule, Source, System};
 use crate::Effect;

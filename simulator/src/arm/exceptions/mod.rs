@@ -1,4 +1,12 @@
 //! Exceptions, sleep, and the core's own peripherals.
+//!
+//! Modelled: both stacks, privilege, priority groups, the three masks, lazy stacking, VTOR, SYSRESETREQ,
+//! WFI, WFE, SEVONPEND and SLEEPONEXIT. SLEEPDEEP stops SysTick. By Arm's figures an entry takes 12 cycles,
+//! a return 10, tail-chaining 6, and saving or restoring the FPU 17.
+//!
+//! Left out: fault handlers, since a fault stops the run with its cause; late arrival; interrupting a
+//! divide or a multiple transfer; the MPU and ITM. Unconfirmed: the rules of WFE and SLEEPONEXIT, the ID
+//! registers, and that the cycle counter stops in sleep.
 
 mod dwt;
 mod frames;

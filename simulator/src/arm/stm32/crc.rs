@@ -1,4 +1,6 @@
 //! The CRC unit, with its choice of polynomial, width and bit order.
+//!
+//! Left out: its wait for a busy unit.
 
 use std::ops::Range;
 

@@ -1,4 +1,6 @@
 //! EXTI: edges on pins and on internal lines, as interrupts, events and triggers for the ADCs.
+//!
+//! Unconfirmed: that a masked line sets no flag.
 
 use std::ops::Range;
 

@@ -1,4 +1,7 @@
 //! Programming and erasing the flash. The times are those of the data sheet's table 63.
+//!
+//! Both stall code in the same bank. Left out: option bytes, protection and power-down. Unconfirmed: the
+//! order of the error flags.
 
 use std::ops::Range;
 

@@ -1,4 +1,7 @@
 //! The registers of a digital port. `pads.rs` puts what they say on the pins.
+//!
+//! It has the modes, resistors, open drain, locks and alternate functions. A floating pin reads low. Left
+//! out: slew rates and VDDIO2. Reset values are unconfirmed.
 
 use std::ops::Range;
 

@@ -1,4 +1,6 @@
 //! What the factory has written into the chip, and the debug unit that names it.
+//!
+//! The words are unconfirmed.
 
 use std::ops::Range;
 

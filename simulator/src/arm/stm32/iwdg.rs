@@ -2,6 +2,7 @@
 //!
 //! It is started by software, as the option bytes say when a chip is new. Unconfirmed: it runs on
 //! through the reset that ends standby.
+//! Left out: the option bytes that start or freeze it.
 
 use std::ops::Range;
 

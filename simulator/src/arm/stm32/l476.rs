@@ -1,4 +1,7 @@
 //! The STM32L476RG, as on the NUCLEO-L476RG.
+//!
+//! It has 1 MB of flash, 96 kB of SRAM1, and 32 kB of SRAM2 at 0x10000000. An image that lies in SRAM1
+//! alone starts there. Left out: the boot loader, and SRAM2's parity.
 
 use std::ops::Range;
 

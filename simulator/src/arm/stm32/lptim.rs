@@ -1,6 +1,9 @@
 //! The low-power timers, which count on in the stop modes: a clock's ticks, or a pin's edges.
 //!
 //! Unconfirmed: the three ticks of the kernel clock that a start or a new value takes.
+//!
+//! They have the waveforms, the trigger pin and the time-out. Left out: the encoder, inner triggers and
+//! filters.
 
 use std::ops::Range;
 

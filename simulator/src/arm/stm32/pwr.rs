@@ -1,6 +1,10 @@
 //! Power control: the core's ranges, the sleep modes, waking from them, and the voltage detector.
 //!
 //! Times and thresholds are the typical ones of the data sheet's tables 25, 52 and 53.
+//!
+//! It has the wake-up pins and brown-out level 0. Left out: VBAT, so a brown-out clears the RTC too; the
+//! other supplies' monitors; quicker waking into RAM. Unconfirmed: what outlasts standby, and a reset's 20
+//! us.
 
 use std::ops::Range;
 

@@ -1,4 +1,8 @@
 //! Reset and clock control: its registers, the switch of the system's clock, and the gates.
+//!
+//! It has the MSI, HSI16, LSI, LSE, HSE and three PLLs with their start-up times (the LSE's is 2 s), the
+//! prescalers and the resets. Left out: drift, trimming, clocks on pins, and a crystal's failure.
+//! Unconfirmed: reset values, and which writes are refused.
 
 use std::ops::Range;
 

@@ -1,4 +1,6 @@
 //! What the data sheet allows of the clocks and the supply.
+//!
+//! Too few wait states stop the run. A clock above its range warns.
 
 use super::rcc_clocks::{HSEON, Oscillators, PLLS, Settings};
 use crate::Fault;

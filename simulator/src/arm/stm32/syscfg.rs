@@ -1,4 +1,6 @@
 //! SYSCFG: which port each of EXTI's pin lines listens to.
+//!
+//! Left out: remapping memory.
 
 use std::ops::Range;
 

@@ -1,4 +1,6 @@
 //! The window watchdog, which counts its bus's clock and so rests in the stop modes.
+//!
+//! It has the time-out, the window and the early warning. Left out: the option byte that starts it.
 
 use std::ops::Range;
 

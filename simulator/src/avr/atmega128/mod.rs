@@ -1,4 +1,7 @@
 //! The ATmega128, and its clone JAAVR, which has the same memory map and peripherals.
+//!
+//! The fuses are taken as 9F, D9, FF: the crystal, with a start-up of 16,384 cycles that is unconfirmed,
+//! and the brown-out detector at 2.55 V. JAAVR's real tags have other memories and peripherals.
 
 mod control;
 mod timers;

@@ -1,4 +1,8 @@
 //! What the ATmega328P's fuses choose. A programmed fuse is 0.
+//!
+//! They come from the image's `.fuse` section, else they are the Uno's, FF DE FD: a 16 MHz crystal, 66 ms
+//! of start-up and brown-out at 2.7 V. Modelled: the clock's source and start-up, CKDIV8, WDTON, the boot
+//! section and the brown-out level. Left out: the clock output and OSCCAL.
 
 use crate::avr::device::Configuration;
 use crate::time::MICROSECOND;

@@ -1,4 +1,8 @@
 //! The 10-bit analog-to-digital converter.
+//!
+//! It has every input, gain and reference, and the ATmega328P's triggers and temperature sensor. AREF is
+//! the supply, unless the board gives it. Left out: noise and settling. Unconfirmed: the time of a
+//! differential conversion.
 
 use std::ops::Range;
 

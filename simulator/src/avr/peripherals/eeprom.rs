@@ -1,4 +1,6 @@
 //! The EEPROM's controller.
+//!
+//! The ATmega328P can erase and write apart. The time of a write is unconfirmed.
 
 use std::ops::Range;
 

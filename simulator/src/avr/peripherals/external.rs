@@ -1,4 +1,6 @@
 //! The external interrupts, INT0 and up.
+//!
+//! The ATmega328P's INT0 and INT1 wake it on edges too, as Atmel told Nick Gammon.
 
 use std::ops::Range;
 

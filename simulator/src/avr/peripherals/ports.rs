@@ -1,4 +1,6 @@
 //! The digital ports.
+//!
+//! They have pull-ups. Left out: the inputs' synchronising delay.
 
 use std::ops::Range;
 

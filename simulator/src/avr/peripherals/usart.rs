@@ -1,4 +1,6 @@
 //! A USART, asynchronous only.
+//!
+//! It has its buffers. Left out: nine data bits, and the multi-processor mode.
 
 use std::collections::VecDeque;
 use std::ops::Range;

@@ -1,4 +1,6 @@
 //! The watchdog. Any write may start it; stopping it or changing its time takes the timed sequence.
+//!
+//! The ATmega328P's can interrupt. It counts 128 kHz, where the data sheet's curve shows 114 to 117.
 
 use std::ops::Range;
 

@@ -1,4 +1,6 @@
 //! How the 2xx chips' converters are wired, and what the factory records in information segment A.
+//!
+//! The wiring is unconfirmed.
 
 use super::basic_clock::CALIBRATION;
 use super::pin;

@@ -2,6 +2,7 @@
 //!
 //! The DCO runs at the data sheets' typical rates and does not drift. With one of the factory's four
 //! settings it runs at exactly the calibrated rate. Crystals start at once.
+//! A fast crystal may be on LFXT1, or on the F233's XT2.
 
 use std::ops::Range;
 

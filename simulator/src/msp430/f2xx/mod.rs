@@ -1,4 +1,7 @@
 //! The MSP430F2132 (TI SLAS578) and MSP430F233 (SLAS547), after the 2xx family's guide (SLAU144).
+//!
+//! Both have the basic clock module, the brown-out reset, the watchdog, ports, both timers, USCI_A0 and B0,
+//! and the classic CPU's cycles. Other peripherals, such as the flash controller, read as zero and warn.
 
 mod analog;
 mod basic_clock;

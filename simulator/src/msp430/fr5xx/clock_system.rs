@@ -1,4 +1,7 @@
 //! The clock system: the trimmed DCO, LFXT, HFXT, VLO and MODOSC, at their typical frequencies.
+//!
+//! LFXT starts in 0.8 or 1 s and HFXT in 0.6 or 1.6 ms, and MODOSC stands in until then. Left out:
+//! tolerance, and a crystal's restart after LPM0 to LPM4.
 
 use std::ops::Range;
 

@@ -1,4 +1,6 @@
 //! The FRAM controller's registers: wait states, write protection and the power switch.
+//!
+//! FRAM takes 6 us to wake. Left out: bit errors, and the controller's NMIs.
 
 use std::ops::Range;
 

@@ -1,4 +1,11 @@
 //! The MSP430FR5994, after its data sheet (TI SLASE54C) and TI's register header.
+//!
+//! It shares the CPU, MPY32, timers, watchdog, DMA and CRC16 with the F5438A. Timers and eUSCIs report
+//! their own clock, as in `ta0@32768`. The CRCs report nothing, so their currents are left out. LEA, AES,
+//! Comp_E, Capacitive Touch and the RAM controller are not modelled, and each is named when used.
+//!
+//! What those sources omit is from memory of SLAU367, and unconfirmed: reset values, which writes need a
+//! password, what LPM3.5 keeps, and that a crystal waits for LOCKLPM5.
 
 mod clock_system;
 mod controller;

@@ -1,4 +1,6 @@
 //! The memory protection unit, as far as it guards FRAM against writes.
+//!
+//! It has its reset and NMI. Left out: the rights to read and execute, and IP encapsulation.
 
 use std::ops::Range;
 

@@ -1,4 +1,7 @@
 //! The power management module: the supply's supervisor, LPMx.5 and the lock on the pins.
+//!
+//! The chip starts at 1.88 V and resets below 1.80 V, losing RAM. Left out: the lower threshold while the
+//! supervisor is off.
 
 use std::ops::Range;
 

@@ -1,5 +1,6 @@
 //! RTC_C: the counter and calendar of RTC_A behind a password, on the watch crystal itself.
 //! It has a supply of its own, and so runs on in LPM3.5.
+//! Left out: the trims.
 
 use std::ops::Range;
 

@@ -3,6 +3,23 @@
 //! Translated code does only what is plain. At a write that may change the schedule, a write to
 //! code, a recording's first touch of a byte, a new low of the stack or a rare instruction, it hands
 //! that one instruction to the interpreter. It stops short of a deadline, and the interpreter steps up to it.
+//!
+//! Registers and flags live in the host's own, and cycles are charged once for each way out of a trace. A
+//! conditional jump over one or two instructions becomes conditional moves, except in FRAM. One test of a
+//! table beside memory catches the accesses that need the interpreter.
+//!
+//! It equals single stepping in everything but a flag that the program will overwrite unread. That may be
+//! stale at a fault, or when a write through a pointer causes an interrupt at once.
+//!
+//! What holds the slower programs back:
+//! - In long addition, the check on each access destroys the host's carry, which is saved and fetched
+//!   again.
+//! - An operand in FRAM is looked up in the cache, and then so is the code that follows.
+//! - Every access to the multiplier checks the timing. A read through a pointer, or a signed mode, is a
+//!   call. So is each access to a port or timer, and each `DADD`.
+//! - Every peripheral in use is rescheduled after a compare value that brings the next event forward, a
+//!   write to a port with a selected, interrupting or watched pin, and other writes to peripherals.
+//! - For a window of a few million instructions, translating takes about as long as running.
 
 mod abi;
 mod arithmetic;

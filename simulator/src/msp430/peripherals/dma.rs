@@ -2,6 +2,12 @@
 //!
 //! It puts one [`Transfer`] at a time on `System::dma_transfer`. The core carries that out in place
 //! of an instruction, so that it reaches all that the CPU does.
+//!
+//! It has every mode and trigger of SLAU367P and SLAS655, and the NMI's abort. It holds the CPU for the
+//! guide's maximum: 2 cycles a transfer, and 2 for each trigger (3 in sleep, after the wake-up time). Those
+//! cycles count as active, in sleep too. A channel that is enabled with size 0 takes its addresses at its
+//! first transfer, which one of TI's examples needs. Left out: a transfer in mid-instruction, as without
+//! DMARMWDIS. Unconfirmed: the bursts.
 
 use std::ops::Range;
 

@@ -2,6 +2,10 @@
 //!
 //! Code in flash is held until the operation ends, and those cycles count. Code in RAM runs on
 //! and polls BUSY.
+//!
+//! It writes bytes, words, long words and blocks in 75 us, erases segments, banks or all in 27.5 ms, and
+//! has the locks. Left out: wear, the programming current, reads while it is busy, and the bootloader. The
+//! times and details are from memory of TI's documents, and unconfirmed.
 
 use std::ops::Range;
 

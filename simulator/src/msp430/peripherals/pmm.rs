@@ -1,6 +1,10 @@
 //! The power management module: core level, supply supervisor and monitor.
 //!
 //! Thresholds are the F5438A's typical ones. The core voltage follows its level at once.
+//!
+//! It has the key, the supervisor's and monitor's delays, and the software resets. The first instruction
+//! comes 2 ms after power-up or the reset pin. Left out: the PMM's interrupts. Unconfirmed, being from
+//! memory of TI's guide: the delays, and which reset clears which register.
 
 use std::ops::Range;
 

@@ -1,4 +1,6 @@
 //! The digital ports, with their edge interrupts.
+//!
+//! They have resistors, and a floating pin reads low. Left out: drive strength.
 
 use std::ops::Range;
 

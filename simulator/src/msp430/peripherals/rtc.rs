@@ -1,6 +1,9 @@
 //! RTC_A: two prescalers that feed a 32-bit counter or a calendar.
 //!
 //! The crystal is exact here, so the trim in RTCCTL2 is kept and has no effect.
+//!
+//! RTCRDY is taken to be low for the last 128 periods of ACLK in each second. The details are from memory
+//! of TI's guide, and unconfirmed.
 
 use std::ops::Range;
 

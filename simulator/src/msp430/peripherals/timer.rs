@@ -1,6 +1,11 @@
 //! Timer_A and Timer_B: counting modes, compare, capture, outputs and interrupts.
 //!
 //! A timer does not tick. When asked, it works out how far it has come and what it passed.
+//!
+//! It captures from pins, ACLK and software, and has Timer_B's latches and lengths. In up mode an output's
+//! second action comes as the count returns to 0, so the duty is CCRn / (CCR0 + 1): one of TI's examples
+//! needs that. Left out: external clocks, SCCI and grouped latches. The details are from memory of TI's
+//! guide, and unconfirmed.
 
 mod channel;
 mod events;

@@ -2,6 +2,11 @@
 //!
 //! Oscillators run at their typical frequencies, without jitter. The FLL moves the DCO by one
 //! modulation step in each reference period, shown here one tap (32 steps) at a time.
+//!
+//! A watch crystal on XT1 starts in 0.5 s, or 1 s below full drive, unless the board has none. A fast
+//! crystal on XT1 or XT2 starts in 0.3 or 0.5 ms. Each of the DCO's ranges is the geometric middle of what
+//! sibling chips' data sheets give. Left out: drift, tolerance, and a fast crystal's restart after sleep.
+//! Unconfirmed: the watch crystal's start-up time, the VLO's 9.4 kHz and the highest DCO range.
 
 use std::ops::Range;
 

@@ -1,4 +1,6 @@
 //! The watchdog timer, which is also an interval timer.
+//!
+//! It has both modes, all clocks and periods, and the key. Armed, it keeps its clock in every sleep.
 
 use std::ops::Range;
 

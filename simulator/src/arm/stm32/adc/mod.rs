@@ -1,4 +1,9 @@
 //! The three ADCs, with the clock and the registers that they share.
+//!
+//! Modelled: sequences, injection, triggers, oversampling, offsets, watchdogs, DMA and the internal
+//! channels. VREF+ and VBAT are the supply, unless the board gives them. Left out: errors and noise, dual
+//! modes, the injected queue, and a timer's falling edge. Unconfirmed: overruns, and the alignment of
+//! signed results.
 
 mod converter;
 mod inputs;

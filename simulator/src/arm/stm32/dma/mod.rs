@@ -1,4 +1,8 @@
 //! A DMA controller. It works beside the CPU, and moves a datum as its transfer ends.
+//!
+//! Modelled: requests, sizes, priorities, circular buffers, copies and bus errors. Left out: the cycles
+//! that the CPU loses to it, and the charge of its accesses. Unconfirmed: 5 cycles a transfer within RAM,
+//! and more for flash or an APB.
 
 mod access;
 mod requests;

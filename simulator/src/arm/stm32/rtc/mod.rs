@@ -2,6 +2,9 @@
 //!
 //! The register bits are from ST's headers and drivers. Unconfirmed: the two ticks that each
 //! handshake takes, and which reads lock the shadow registers.
+//!
+//! It has subseconds and calibration, and wakes the chip from every mode. Left out: tamper, time stamps,
+//! the output pin and the reference clock.
 
 mod date;
 

@@ -1,4 +1,7 @@
 //! An I2C port as the bus's only master.
+//!
+//! It has the timing register, reload, repeated starts, NACK and DMA. Left out: SMBus, and rise times.
+//! Unconfirmed: that a start or a stop takes one period.
 
 use std::ops::Range;
 

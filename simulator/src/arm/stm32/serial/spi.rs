@@ -1,4 +1,7 @@
 //! An SPI as a master, with a FIFO of four bytes each way.
+//!
+//! It has packing, one wire, NSS and DMA. Left out: CRC, TI frames and NSS pulses; the board's parts take
+//! whole bytes. Unconfirmed: the FIFOs' thresholds, and that frames have no gap.
 
 use std::collections::VecDeque;
 use std::ops::Range;

@@ -2,6 +2,10 @@
 //!
 //! The bits and the modes are from ST's headers and drivers. Unconfirmed: what happens at the
 //! counter's ends, as with a count or a compare value above the top.
+//!
+//! Modelled: each way of counting, repetition, one pulse, PWM, dead time, capture, the encoder, slave
+//! modes, ADC triggers, and DMA with bursts. Left out: break inputs, the lock, commutation, channels 5 and
+//! 6, and combined modes.
 
 mod counter;
 mod inputs;

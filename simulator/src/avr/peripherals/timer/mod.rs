@@ -1,4 +1,7 @@
 //! A chip's timers, with the flag, mask and prescaler registers that they share.
+//!
+//! They have every mode, with outputs, capture, clock pins and the 32 kHz crystal. Left out: that crystal's
+//! start-up, of up to a second. Rarer cases, such as a missed match, are unconfirmed.
 
 mod counter;
 mod layout;

@@ -1,4 +1,6 @@
 //! ADC10 of the 2xx family, with its data transfer controller.
+//!
+//! Its transfers reach RAM and peripherals.
 
 use std::ops::Range;
 

@@ -1,4 +1,7 @@
 //! ADC12 of the 2xx family, and ADC12_A of the 5xx family with the REF module.
+//!
+//! It has both ways of sampling, timers as triggers, the overflows, the temperature and supply channels,
+//! and the factory's calibration. Left out: ADC12CLK on its pin.
 
 use std::ops::Range;
 

@@ -1,4 +1,7 @@
 //! ADC12_B of the FRAM families, with its window comparator and the REF_A module.
+//!
+//! It has 32 slots. Left out: differential inputs, references below the input other than VeREF-, and the
+//! low-power mode's saving.
 
 use std::ops::Range;
 

@@ -1,4 +1,7 @@
 //! An eUSCI's registers. Its protocols are the USCI's, with a few more flags and a byte counter.
+//!
+//! It adds UCTXCPTIFG, STE as an output and the automatic stop. Left out: the clock-low time-out. UCSTTIFG
+//! comes with the whole byte. The timing is from memory of SLAU367, and unconfirmed.
 
 use std::ops::Range;
 

@@ -1,4 +1,7 @@
 //! A USCI as the only master of an I2C bus. A start and a stop each take one bit period.
+//!
+//! It has 10-bit addresses and repeated starts, and holds the clock while it waits for the CPU. Left out: a
+//! part that stretches the clock.
 
 use super::countdown::Countdown;
 use super::{

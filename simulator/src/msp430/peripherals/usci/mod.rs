@@ -2,6 +2,9 @@
 //!
 //! Each protocol works on [`Registers`], which have no addresses. A family places them in memory:
 //! [`f5xx`] for the 5xx, [`enhanced`] for the eUSCI, and the special function registers for the 2xx.
+//!
+//! No bits show on the pins. A slave waits for good, and polling it is the fault `unmodelled`. The details
+//! are from memory of TI's guides, and unconfirmed.
 
 mod countdown;
 pub mod enhanced;

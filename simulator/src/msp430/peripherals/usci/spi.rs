@@ -1,4 +1,6 @@
 //! A USCI as an SPI master. The board's parts get each byte when its last bit has gone.
+//!
+//! It has both bit orders and STE. Left out: the clock's phase and polarity, and another master.
 
 use super::countdown::Countdown;
 use super::{LOOP_BACK, MODE, MSB_FIRST, Mode, OVERRUN, Registers, SEVEN_BITS, Wiring};

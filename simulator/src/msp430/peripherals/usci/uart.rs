@@ -1,4 +1,8 @@
 //! A USCI_A as a UART. A bit lasts the average time that the modulation gives it.
+//!
+//! It has every frame format. Each side samples the other's bits, so a wrong rate, format or pin loses or
+//! garbles bytes, and each way of losing one warns. Left out: IrDA, automatic baud rate, and the receiver's
+//! error flags other than overrun.
 
 use super::{
     LOOP_BACK, MODE, MSB_FIRST, Mode, OVERRUN, RECEIVE_ERROR, RECEIVED, Registers, SEVEN_BITS,

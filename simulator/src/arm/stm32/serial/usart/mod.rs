@@ -1,4 +1,8 @@
 //! A USART, UART or LPUART, asynchronous only.
+//!
+//! Modelled: rates, frames, overrun, idle, time-out, character match, DMA, and waking from stop. Left out:
+//! nine data bits, flow control and breaks. A garbled byte is lost, and sets no flag. Unconfirmed: the
+//! first, idle frame, and that settings take effect when changed while enabled.
 
 mod settings;
 
