@@ -1,4 +1,8 @@
-/* Numbers are big-endian on the wire. docs/wisp.md lists each operation's input and result. */
+/* Numbers are big-endian on the wire.
+ * scalar-mul takes k and the x of a point P, 24 bytes each, and gives the affine x of kP. It refuses x = 0.
+ * sha1 takes up to 55 bytes, which is one block. It is here to be measured, and does not resist collisions.
+ * xorshift takes a 32-bit state that is not 0, and gives the next six states.
+ */
 #include "workload.h"
 
 #include <string.h>
