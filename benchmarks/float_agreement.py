@@ -1,6 +1,8 @@
 """Runs seeded random FPU instructions on the Cortex-M4 model and on Unicorn, and compares them.
 
 Each instruction starts from loaded registers and modes, with many values from the edges of the formats.
+Unicorn converts from fixed point by the rounding mode, which QEMU has since mended, so that form is compared
+at round-to-nearest only.
 """
 
 import argparse

@@ -44,6 +44,7 @@ class Clocks(Settings):
     """The clock is a whole multiple of this, and the multiplier is its setting."""
     multiplier_register: str | None = None
     multiplier_offset: int = 0
+    """Answers give the multiplier plus this, under the name `multiplier_register`."""
     ranges: tuple[RegisterRange, ...] = ()
     """Further registers that go with a clock, by rising frequency."""
     choices: tuple[ListedClock, ...] = ()

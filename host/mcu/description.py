@@ -134,6 +134,7 @@ class Mcu(Settings):
     regulated: bool = False
     """The core sits behind a linear regulator, so its current does not follow the supply."""
     level_register: str | None = None
+    """The name under which answers give the core level."""
     levels: tuple[Level, ...] = Field(min_length=1)
     clock: Clocks = Clocks()
     active: tuple[ActiveCurrent, ...] = ()

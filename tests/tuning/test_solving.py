@@ -40,7 +40,7 @@ def table():
     return sweep_table(VARIANTS, {"sign": 1, "verify": 2.4, "boot": 0})
 
 
-def test_the_papers_examples_are_recovered():
+def test_the_slowest_clock_on_a_known_line_of_currents_is_that_of_the_closed_form():
     slowest = {
         span.supply_v: span.min_frequency_hz for span in jouletune.solve(paper_table(), energy="2 mJ").ranges
     }
