@@ -5,20 +5,19 @@ with `document_of`, and with `figure_of` if the result is `Drawn`.
 """
 
 import re
-import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import singledispatch
 from html import escape
-from itertools import groupby
 from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack
+
+from .terminal import fitted_facts, fitted_table, wrapped
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 MOST_ROWS = 40
-_NARROWEST_WRAPPED_COLUMN = 24
 _Item = TypeVar("_Item")
 
 
@@ -118,24 +117,33 @@ def printable(text: str) -> str:
 
 
 def as_text(blocks: Sequence[Block], width: int | None = None) -> str:
-    """With a `width`, no table is wider, and no number in one is broken."""
+    """With a `width`, tables and sentences are fitted to it. `Lines` keep their indents."""
+    inner = width and width - 2
     paragraphs = []
     for block in filter(_has_content, blocks):
         match block:
             case Lead():
-                lines = [block.text]
+                lines = wrapped(printable(block.text), width)
             case Facts():
-                lines = [f"  {line}" for line in _aligned(block.rows, 2)]
+                lines = [f"  {line}" for line in fitted_facts(_printable_rows(block.rows), inner)]
             case Table():
-                lines = _table_lines(block, width and width - (2 if block.title else 0))
+                headings, *rows = _printable_rows([block.headings, *block.rows])
+                lines = fitted_table(headings, rows, block.text_columns, inner if block.title else width)
                 if block.title:
-                    lines = [block.title, *(f"  {line}" for line in lines)]
+                    lines = [*wrapped(printable(block.title), width), *(f"  {line}" for line in lines)]
             case Lines():
-                lines = list(block.lines)
+                lines = []
+                for line in map(printable, block.lines):
+                    lines += wrapped(line, width, " " * (len(line) - len(line.lstrip()) + 2))
             case Notes():
-                lines = [f"{block.label}: {line}" for line in block.lines]
-        paragraphs.append("\n".join(map(printable, lines)))
+                notes = (printable(f"{block.label}: {line}") for line in block.lines)
+                lines = [line for note in notes for line in wrapped(note, width, "  ")]
+        paragraphs.append("\n".join(lines))
     return "\n\n".join(paragraphs)
+
+
+def _printable_rows(rows: Sequence[Sequence[str]]) -> list[list[str]]:
+    return [list(map(printable, row)) for row in rows]
 
 
 def as_markdown(blocks: Sequence[Block]) -> str:
@@ -164,50 +172,6 @@ def as_markdown(blocks: Sequence[Block]) -> str:
 
 def _has_content(block: Block) -> bool:
     return isinstance(block, Lead) or bool(block.rows if isinstance(block, Facts | Table) else block.lines)
-
-
-def _table_lines(table: Table, width: int | None) -> list[str]:
-    """Aligns the columns. If they are too wide, it wraps the widest text, or else lists row after row."""
-    rows = [list(map(printable, row)) for row in (table.headings, *table.rows)]
-    lines = _aligned(rows, table.text_columns)
-    if not width or max(map(len, lines)) <= width:
-        return lines
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    widest = max(range(len(widths))[: table.text_columns], key=widths.__getitem__, default=0)
-    room = widths[widest] - (max(map(len, lines)) - width)
-    if room >= _NARROWEST_WRAPPED_COLUMN:
-        wrapped = []
-        for row in rows:
-            first, *rest = textwrap.wrap(row[widest], room, break_on_hyphens=False) or [""]
-            wrapped.append([*row[:widest], first, *row[widest + 1 :]])
-            wrapped += [[part if index == widest else "" for index in range(len(row))] for part in rest]
-        lines = _aligned(wrapped, table.text_columns)
-    return lines if max(map(len, lines)) <= width else _listed(rows[0], rows[1:], width)
-
-
-def _listed(headings: Sequence[str], rows: Sequence[Sequence[str]], width: int) -> list[str]:
-    """Gives each row as `heading: cell` pairs, under its first cell. Neighbours share that line."""
-    lines: list[str] = []
-    for name, group in groupby(rows, lambda row: row[0]):
-        lines += textwrap.wrap(name, max(width, 1))
-        for row in group:
-            lines.append("-")
-            for heading, cell in zip(headings[1:], row[1:], strict=True):
-                pair = f"{heading}: {cell}" if heading else cell
-                if cell and len(lines[-1]) + 2 + len(pair) <= width:
-                    lines[-1] += f"  {pair}"
-                elif cell:
-                    room = max(width - 3, _NARROWEST_WRAPPED_COLUMN)
-                    lines += [f"   {part}" for part in textwrap.wrap(pair, room)]
-    return lines
-
-
-def _aligned(rows: Sequence[Sequence[str]], text_columns: int) -> list[str]:
-    from tabulate import tabulate  # a command that prints JSON need not load it
-
-    cells = [list(map(printable, row)) for row in rows]
-    sides = _sides(rows[0], text_columns)
-    return tabulate(cells, tablefmt="plain", colalign=sides, disable_numparse=True).split("\n")
 
 
 def _sides(cells: Sequence[str], text_columns: int) -> list[str]:

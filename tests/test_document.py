@@ -1,5 +1,6 @@
 import pandas as pd
 import pytest
+from hypothesis import given, strategies
 
 import jouletune
 from jouletune.document import Facts, Lead, Lines, Notes, Table, as_html, as_markdown, as_text, shortened
@@ -66,9 +67,53 @@ def test_a_wide_table_wraps_its_longest_text():
     ]
 
 
+def test_a_wide_table_says_once_what_all_rows_share_and_keeps_the_rest_aligned():
+    rows = [["fast", "secp160r1, 80 bits", "810 uJ"], ["slow", "secp160r1, 80 bits", "5.01 mJ"]]
+    assert as_text([Table("", ["name", "security", "energy"], rows, 2)], 30).splitlines()[-3:] == [
+        "name   energy",
+        "fast   810 uJ",
+        "slow  5.01 mJ",
+    ]
+
+
+def test_a_long_name_stands_above_its_row_and_is_not_broken():
+    name = "secp160r1-mpy32-tuned:mcu=msp430fr5994"
+    rows = [[name, "16 MHz", "56 uJ"], [name, "8 MHz", "61.5 uJ"]]
+    assert as_text([Table("", ["variant", "clock", "energy"], rows)], 44).splitlines() == [
+        "variant",
+        "   clock   energy",
+        name,
+        "  16 MHz    56 uJ",
+        "   8 MHz  61.5 uJ",
+    ]
+
+
+def test_facts_and_notes_wrap_and_a_number_keeps_its_unit():
+    blocks = [Facts([("At most", "in all no more than about 961.9 uJ")]), Notes(["a word " * 6])]
+    assert as_text(blocks, 43).splitlines() == [
+        "  At most  in all no more than about",
+        "           961.9 uJ",
+        "",
+        "Note: a word a word a word a word a word a",
+        "  word",
+    ]
+
+
+WORDS = strategies.text("ab1", min_size=1, max_size=12)
+CELLS = strategies.lists(WORDS, max_size=4).map(" ".join)
+
+
+@given(strategies.data(), strategies.integers(1, 9), strategies.integers(40, 100))
+def test_any_table_fits_and_loses_no_word(data, columns, width):
+    row = strategies.lists(CELLS, min_size=columns, max_size=columns)
+    headings, *rows = data.draw(strategies.lists(row, min_size=2, max_size=5))
+    text = as_text([Table("Title", headings, rows, data.draw(strategies.integers(0, columns)))], width)
+    assert max(map(len, text.splitlines())) <= width
+    assert {word for row in rows for cell in row for word in cell.split()} <= set(text.split())
+
+
 def test_the_published_table_fits_80_columns_and_keeps_each_cell_whole():
     table, _ = published_document(jouletune.published())
     text = as_text([table], 80)
     assert max(map(len, text.splitlines())) <= 80
-    assert "cycles: 12,100,000" in text
     assert all(cell in text for row in table.rows for cell in row[1:])

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from math import inf
 from typing import Protocol
 
+from ..units import format_quantity
 from .board_file import BoardLoad
 from .description import Mcu
 
@@ -47,6 +48,12 @@ def currents_by_name_a(mcu: Mcu, supply_v: float, activity: Activity) -> dict[st
 def module_of(state: str) -> str:
     """A module with a clock of its own reports that after its name, in hertz: `ta0@32768`."""
     return state.partition("@")[0]
+
+
+def state_text(state: str) -> str:
+    """A state as people read it: `ta0 at 32.77 kHz`."""
+    name, _, own_hz = state.partition("@")
+    return f"{name} at {format_quantity(float(own_hz), 'Hz', 4)}" if own_hz.isdecimal() else state
 
 
 def stays_on(mcu: Mcu, state: str, mode: str) -> bool:

@@ -10,7 +10,7 @@ from ..units import format_quantity
 from .currents import ACTIVE, Memory
 from .description import Mcu
 from .left_on import CLOCK, RESET, check_names, modules_a, named_states, refuse_unnamed_module
-from .prices import mix_currents_a
+from .prices import mix_currents_a, state_text
 
 _AWAKE = frozenset({"", "active", "activemode", "am", "run", "running", "awake", "on", "busy"})
 _ASLEEP = frozenset({"sleep", "sleeping", "asleep"})
@@ -139,7 +139,8 @@ def refuse_all_modules(bare: PricedReading) -> None:
     if bare.current_a < least * bare.typical_a:
         raise InputError(
             f"{bare.place}: {format_quantity(bare.current_a + bare.modules_a, 'A')} is too little with "
-            f"{', '.join(bare.modules)} on, which draw {format_quantity(bare.modules_a, 'A')}. "
+            f"{', '.join(map(state_text, bare.modules))} on, "
+            f"which draw {format_quantity(bare.modules_a, 'A')}. "
             f"Name what was on in a column 'modules', or give the image with {option('image', 'node.elf')}."
         )
 

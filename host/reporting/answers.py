@@ -49,7 +49,7 @@ def _feasible(answer: Answer, best: DesignPoint) -> list[Block]:
         _bounds(answer, best),
         ("Margins", wording.margins_text(answer.margins, best)),
         ("Worst case", wording.conditions_text(best)),
-        ("Source", wording.source_text(answer.source, answer.corrected_from)),
+        ("Source", wording.source_text(answer.source, answer.corrected_from, [best.mcu, *answer.by_chip])),
         ("On the bench", _verified(best, answer.verification) if answer.verification else ""),
     ]
     blocks: list[Block] = [Lead(lead), Facts([fact for fact in facts if fact[1]])]
@@ -209,7 +209,7 @@ def _infeasible(answer: Answer) -> list[Block]:
         ("Sleep", wording.sleep_text(answer.nearest)),
         ("Margins", wording.margins_text(answer.margins, answer.nearest)),
         ("Worst case", wording.conditions_text(answer.nearest)),
-        ("Source", wording.source_text(answer.source, answer.corrected_from)),
+        ("Source", wording.source_text(answer.source, answer.corrected_from, [answer.nearest.mcu])),
     ]
     rows = [
         (

@@ -46,7 +46,7 @@ def area_figure(space: DesignSpace, answer: Answer, look: Look) -> Picture | Non
         theirs = theirs.iloc[:0]
     sources = ", ".join(dict.fromkeys(point.source for point in points))
     title = f"{wording.job_text(answer, 'Cost')}: time and energy against area"
-    words = Words(title, caption, sources, corrections(job.mcu for job in space.jobs))
+    words = Words(title, caption, sources, corrections(job.mcu for job in space.jobs), space.chips)
     with sheet(words, look, (13, 5.4), len(_PANELS)) as panels:
         for axes, figure in zip(panels, _PANELS, strict=True):
             _draw_own(axes, figure, points, answer, look)

@@ -111,5 +111,5 @@ def _caption(table: CostTable) -> str:
         shared, *others = set(map(describe, table.rows))
         if shared and not others:
             text += f" {word} {shared}"
-    source = wording.source_text(table.source, table.corrected_from)
+    source = wording.source_text(table.source, table.corrected_from, [row.mcu for row in table.rows])
     return " ".join([f"{text}.", f"Source: {source}.", *table.notes])

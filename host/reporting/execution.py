@@ -4,6 +4,7 @@ import re
 
 from ..columns import Status
 from ..document import Block, Lead, Lines, Notes, Table, document_of, shortened
+from ..mcu.prices import state_text
 from ..sim.execution import Consumer, Execution
 from ..units import format_quantity
 
@@ -16,9 +17,9 @@ _ENDINGS = {
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-def _row(consumer: Consumer) -> list[str]:
+def _row(name: str, consumer: Consumer) -> list[str]:
     energy = "unknown" if consumer.energy_j is None else format_quantity(consumer.energy_j, "J", 4)
-    return [consumer.name, format_quantity(consumer.on_s, "s", 4), energy]
+    return [name, format_quantity(consumer.on_s, "s", 4), energy]
 
 
 @document_of.register
@@ -39,13 +40,15 @@ def execution_document(result: Execution) -> list[Block]:
         ]
         for number, window in enumerate(windows, 1)
     ]
+    peripherals = [_row(state_text(each.name), each) for each in result.peripherals]
+    loads = [_row(each.name, each) for each in result.loads]
     # Firmware's bytes must not steer the terminal.
     sent = _CONTROL_CHARACTERS.sub(lambda match: f"\\x{ord(match[0]):02x}", result.uart.replace("\r\n", "\n"))
     return [
         Lead(lead),
         Table(title, ["window", "cycles", "clock", "time", "energy"], rows),
-        Table("Peripherals", ["name", "on for", "energy"], list(map(_row, result.peripherals))),
-        Table("Loads, beyond the MCU's energy", ["name", "on for", "energy"], list(map(_row, result.loads))),
+        Table("Peripherals", ["name", "on for", "energy"], peripherals),
+        Table("Loads, beyond the MCU's energy", ["name", "on for", "energy"], loads),
         Lines(["UART:", *sent.expandtabs().splitlines()] if sent else []),
         Notes(result.warnings, "Warning"),
     ]

@@ -48,7 +48,7 @@ def exploration_document(result: Exploration) -> list[Block]:
         *_changing("Sleep", wording.sleep_text, result),
         *_changing("Margins", partial(wording.margins_text, result.margins), result),
         *_changing("Worst case", wording.conditions_text, result),
-        ("Source", wording.source_text(result.source, result.corrected_from)),
+        ("Source", wording.source_text(result.source, result.corrected_from, result.space.chips)),
     ]
     return [
         Lead(f"The least {result.objective} per {_job(result)} for each {asked} ({result.source})."),
@@ -122,9 +122,8 @@ def exploration_figure(result: Exploration, **chosen: Unpack[FigureOptions]) -> 
     within = f" Within {wording.limits_text(result.limits)}." if result.limits else ""
     bounds = "; limits apply to the bounds" if result.margins.enabled else ""
     caption = f"Lines are for the mean input{bounds}.{within}"
-    words = Words(
-        f"Least {result.objective} per {_job(result)}", caption, result.source, result.corrected_from
-    )
+    title = f"Least {result.objective} per {_job(result)}"
+    words = Words(title, caption, result.source, result.corrected_from, result.space.chips)
     look = choose_look((1, 2, 3), **chosen)
     panels = (
         ("total_energy_j", "Energy", "J"),

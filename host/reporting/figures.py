@@ -197,7 +197,7 @@ def fit_figure(model: Model, label: str, look: Look) -> Picture:
     title = f"{' '.join(filter(None, (label, model.series.operation)))}: fit of the current"
     caption = f"Model: {model.law}. {' '.join(model.warnings)}"
     supplies = np.unique(points.supply_v).tolist()
-    words = Words(title, caption, source, corrections([model.series.mcu]))
+    words = Words(title, caption, source, corrections([model.series.mcu]), [model.series.design.mcu])
     with sheet(words, look, (11.5, 4.0), panels=2) as (of_current, of_residual):
         of_residual.sharex(of_current)
         for own in points.sweeps():

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Unpack
 
 from ..document import Block, Facts, FigureOptions, Lead, Lines, Notes, Table, document_of, figure_of
+from ..mcu.prices import state_text
 from ..sources.lifetime.answer import Lifetime
 from ..sources.lifetime.drain import Drain, DrainPart
 from .wording import amperes, seconds, volts
@@ -32,7 +33,7 @@ def breakdowns(drain: Drain) -> dict[str, list[DrainPart]]:
         "mode": drain.by_mode,
         "load": drain.by_load,
         "function": drain.by_function,
-        "peripheral": drain.by_peripheral,
+        "peripheral": [DrainPart(state_text(part.name), part.mean_current_a) for part in drain.by_peripheral],
     }
     return {name: _foremost(each) for name, each in parts.items() if each}
 

@@ -55,7 +55,7 @@ def option_figure(
         caption += f" Left out, since they are infeasible or have no {against}: {left_out}."
     title = f"{wording.job_text(answer, 'Energy')} against {against}"
     sources = ", ".join(dict.fromkeys(points[index].source for index in traits.index))
-    words = Words(title, caption, sources, corrections(job.mcu for job in space.jobs))
+    words = Words(title, caption, sources, corrections(job.mcu for job in space.jobs), space.chips)
     places = _places(traits[column])
     with sheet(words, look, (9, 4.8)) as (axes,):
         for number, (values, line) in enumerate(lines):

@@ -148,8 +148,8 @@ def _provenance(dataset: Dataset | None, origins: Sequence[tuple[str, Mapping[st
     facts = [("Written by", f"jouletune {__version__}"), ("Data", ", ".join(name for name, _ in origins))]
     if dataset:
         facts += [
-            (f"{count:,} rows", wording.source_text(str(source)))
-            for source, count in dataset.table["source"].value_counts().items()
+            (f"{len(rows):,} rows", wording.source_text(str(source), chips=rows.get("mcu", ())))
+            for source, rows in dataset.table.groupby("source", sort=False)
         ]
         facts += [(name, without_folders(text)) for name, mcu in dataset.mcus.items() for text in mcu.sources]
     blocks: list[Block] = [Facts(facts)]

@@ -31,12 +31,14 @@ class Words:
     caption: str
     sources: str
     corrected_from: Sequence[str]
+    chips: Sequence[str | None] = ()
 
     @classmethod
     def about(cls, jobs: Sequence[FittedJob], title: str, caption: str) -> Self:
-        """Takes the sources and the corrections from the jobs that are drawn."""
+        """Takes the sources, corrections and chips from the jobs that are drawn."""
         sources = ", ".join(dict.fromkeys(job.design.source for job in jobs))
-        return cls(title, caption, sources, corrections(job.mcu for job in jobs))
+        chips = [job.design.mcu for job in jobs]
+        return cls(title, caption, sources, corrections(job.mcu for job in jobs), chips)
 
 
 @contextmanager
@@ -57,9 +59,8 @@ def sheet(
     title = look.title
     if title is None:
         title = words.title + (f" ({words.sources})" if look.says_source else "")
-    source = (
-        f"Source: {wording.source_text(words.sources, words.corrected_from)}." if look.says_source else ""
-    )
+    origin = wording.source_text(words.sources, words.corrected_from, words.chips)
+    source = f"Source: {origin}." if look.says_source else ""
     caption = f"{source} {words.caption if look.caption is None else look.caption}".strip()
     if look.axes:
         earlier = {id(text) for axes in look.axes for text in axes.texts}

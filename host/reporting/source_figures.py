@@ -49,7 +49,8 @@ def store_figure(answer: Harvest, **chosen: Unpack[FigureOptions]) -> Picture:
 
 def _words(title: str, caption: str, answer: Harvest | FirmwareHarvest) -> Words:
     typical = " on a typical chip" if answer.margins.corner == "typical" else ""
-    return Words(title + typical, caption, answer.source, answer.corrected_from)
+    chips = [answer.best.mcu] if isinstance(answer, Harvest) and answer.best else []
+    return Words(title + typical, caption, answer.source, answer.corrected_from, chips)
 
 
 def firmware_figure(answer: FirmwareHarvest, **chosen: Unpack[FigureOptions]) -> Picture:

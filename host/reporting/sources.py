@@ -56,7 +56,7 @@ def harvest_document(answer: Harvest) -> list[Block]:
         ("Limits", wording.limits_text(answer.limits)),
         ("Margins", wording.margins_text(answer.margins, best)),
         ("Worst case", wording.conditions_text(best)),
-        ("Source", wording.source_text(answer.source, answer.corrected_from)),
+        ("Source", wording.source_text(answer.source, answer.corrected_from, [best.mcu])),
     ]
     lead += f", with {placed_on_source(answer, best)} ({standing})."
     return [Lead(lead), Facts([fact for fact in facts if fact[1]]), notes]

@@ -1,9 +1,9 @@
 """Phrases that several answers and figures share."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from ..mcu.description import as_caveats
+from ..mcu.description import TAG_MCU, as_caveats
 from ..sizes import SIZES
 from ..tuning.answer import Answer, DesignPoint
 from ..tuning.exploration import Exploration
@@ -13,8 +13,9 @@ from ..tuning.series import condition_text
 from ..units import format_quantity
 
 _NOTABLE_DRIFT = 0.005
+_SIMULATED_CHIP = "simulated from the chip's typical currents, and not checked on a board"
+_SIMULATED_TAG = "simulated gate by gate from the tag's netlist, and not checked on a chip"
 _SOURCES = {
-    "simulated": "simulated from the chip's typical currents, and not checked on a board",
     "measured": "measured on a bench",
     "imported": "imported from a table or a capture",
     "published": "taken from published figures",
@@ -160,9 +161,11 @@ def conditions_text(point: DesignPoint) -> str:
     return f"{condition_text(point.condition)}, of {point.conditions}{slowest if is_other else ''}"
 
 
-def source_text(sources: str, corrected_from: Sequence[str] = ()) -> str:
-    """Says where numbers came from. `sources` is one name, or several joined by commas."""
-    texts = _SOURCES | {"simulated": "simulated"} if corrected_from else _SOURCES
+def source_text(sources: str, corrected_from: Sequence[str] = (), chips: Iterable[str | None] = ()) -> str:
+    """Says where the numbers for these chips came from. `sources` is one name, or several with commas."""
+    of_chip = "simulated" if corrected_from else _SIMULATED_CHIP
+    ways = sorted({_SIMULATED_TAG if chip == TAG_MCU else of_chip for chip in chips})
+    texts = _SOURCES | {"simulated": "; ".join(ways) or of_chip}
     corrected = [f"currents corrected for the {origin}" for origin in corrected_from]
     return "; ".join([*(texts.get(source, source) for source in sources.split(", ")), *corrected])
 

@@ -66,6 +66,10 @@ class DesignSpace:
         return self.selection.jobs
 
     @property
+    def chips(self) -> list[str | None]:
+        return [job.design.mcu for job in self.jobs]
+
+    @property
     def selectable(self) -> Flags:
         return self._columns["selectable"]
 

@@ -147,6 +147,12 @@ def test_firmware_that_never_sleeps(life, small_budget):
     assert "spin()" in waste.finding
 
 
+@pytest.mark.parametrize("period", ["10 ms", "2 s"])
+def test_a_stated_period_does_not_hide_that_it_never_sleeps(life, small_budget, period):
+    answer = life("int main(void) { ACSR = _BV(ACD); for (;;) CYCLES(4000); }", period=period)
+    assert "never sleeps" in answer.warnings[0]
+
+
 def test_firmware_that_hangs_after_a_while_is_charged_for_that(life, small_budget):
     answer = life(ticking("if (tick == 600) for (;;) CYCLES(4000)"))
     assert answer.mean_current_a == pytest.approx(ACTIVE_A)

@@ -16,6 +16,7 @@ from .stretches import gained, typical_start_s
 
 _LEAST_START_UP = 0.01
 """The share of a run that is left out even where nothing in it looks like start-up."""
+_MISSED_PERIOD = 1.5
 _LEEWAY = 0.01
 """The share of a run by which the averaged time can be moved, so that neither end cuts a burst."""
 
@@ -45,7 +46,9 @@ def choose_averaging(run: LongRun, log: Logbook, charges_c: Floats, period_s: fl
     def mean_a(start_s: Floats | float, length_s: float) -> Floats:
         return gained(edges_s, charges_c, start_s, start_s + length_s) / length_s
 
-    if period_s is None and _ends_steady(run, since_s := log.last_change_s()):
+    since_s = log.last_change_s()
+    # Until a stated period has clearly passed, the next burst may be yet to come.
+    if end_s - since_s >= _MISSED_PERIOD * (period_s or 0.0) and _ends_steady(run, since_s):
         start_s = edge_from(max(since_s, _LEAST_START_UP * end_s))
         return Averaging(since_s, start_s, end_s, None, 0, True, True, (1.0, 1.0))
 

@@ -289,17 +289,18 @@ def _notes(run: LongRun, ledger: Ledger, temperature_c: float | None, *, is_whol
 def _warnings(run: LongRun, ledger: Ledger, averaging: Averaging) -> list[str]:
     session, warnings = run.session, []
     since = format_quantity(averaging.start_up_s, "s")
-    if averaging.is_steady and ledger.tallies[-1].mode == ACTIVE:
-        functions = ledger.by_function()
-        warnings.append(f"It never sleeps after {since}, and is mostly in {functions[0].name}.")
-    elif averaging.is_steady:
+    counted = ledger.tallies[-1:] if averaging.is_steady else ledger.tallies
+    never_sleeps = all(tally.mode == ACTIVE for tally in counted)
+    if never_sleeps:
+        warnings.append(f"It never sleeps after {since}, and is mostly in {ledger.by_function()[0].name}.")
+    if averaging.is_steady and not never_sleeps:
         warnings.append(
             f"It never wakes after {since}, so this is the life of a device whose CPU stays asleep. "
             f"If a pin or a byte wakes it, give those events with {option('board', 'board.toml')}."
         )
-    elif averaging.period_s is None:
+    elif averaging.period_s is None and not averaging.is_steady:
         warnings.append("It has no period, so the mean is that of all the time after start-up.")
-    elif averaging.periods_seen < 2:
+    elif averaging.period_s and averaging.periods_seen < 2:
         warnings.append(f"Only one period was seen. Confirm it with a longer {option('duration')}.")
     first, second = averaging.half_ratios
     if max(first, second) > 1 + _NOTABLE_DRIFT:
