@@ -46,7 +46,7 @@ def record_tag(
     tag = SimulatedTag(variant, image, address_of(_WINDOW, image, variant.name), setting.frequency_hz)
     tag.chip.start_profile([(function.address, function.size) for function in image.functions])
     for repeat in range(repeats):
-        tag.chip.reset()
+        tag.reset()
         converse(Reader(tag), variant, operation, input_seed(seed, repeat))
     recording = Recording(mcu, image, setting.supply_v, tag.chip.take_profile(), windows=repeats)
     cycles = sum(entry.cycles for entry in recording.entries)
@@ -70,7 +70,7 @@ def execute_tag(
             chip.start_trace(tracing.enter_context(drafted(trace)))
         try:
             for operation in variant.operations:
-                chip.reset()
+                tag.reset()
                 converse(Reader(tag), variant, operation, _SWEEPS_SEED)
                 jobs[operation] = [span for span in chip.take_spans() if span.cycles]
         finally:

@@ -63,7 +63,12 @@ class _Outside:
     def __init__(self, variant: Variant) -> None:
         size = int(variant.values["ram_bytes"])
         self.ram, self.data = range(size, 2 * size), bytearray()
-        self.modem, self.accelerators = _ByteModem(), list(make_accelerators(variant).values())
+        self._variant = variant
+        self.reset()
+
+    def reset(self) -> None:
+        """Makes a new modem and new accelerators, since a model keeps its state in itself."""
+        self.modem, self.accelerators = _ByteModem(), list(make_accelerators(self._variant).values())
         self.owners: dict[int, Any] = {
             _IO_START + register: self.modem for register in (_DATA, _STATUS, _TAIL)
         }
@@ -89,10 +94,10 @@ class _Attachment:
     def __init__(self, outside: _Outside) -> None:
         self.ram, self._outside = outside.ram, outside
         self.error: BaseException | None = None
-        self.load, self.store = self._kept(self._load), self._kept(self._store)
-        self.execute = self._kept(self._execute)
+        self.load, self.store = self._keeping_error(self._load), self._keeping_error(self._store)
+        self.execute = self._keeping_error(self._execute)
 
-    def _kept(self, method: Callable[..., int]) -> Callable[..., int]:
+    def _keeping_error(self, method: Callable[..., int]) -> Callable[..., int]:
         def call(data: bytearray, *arguments: int) -> int:
             self._outside.data = data
             try:
@@ -132,8 +137,8 @@ class SimulatedTag:
         self, variant: Variant, image: Image, function: int | None = None, frequency_hz: float | None = None
     ) -> None:
         self._variant, self._image = variant, image
-        outside = _Outside(variant)
-        self._modem, self._attachment = outside.modem, _Attachment(outside)
+        self._outside = _Outside(variant)
+        self._attachment = _Attachment(self._outside)
         longest = max(each.max_cycles for each in variant.operations.values())
         self._most_cycles = variant.setup_cycles + longest
         self.chip = Chip(
@@ -146,15 +151,21 @@ class SimulatedTag:
         )
         self.chip.set_supply(SUPPLY_V)
 
+    def reset(self) -> None:
+        """Resets the whole tag, as a fresh field does."""
+        self._outside.reset()
+        self.chip.reset()
+
     def exchange(self, bits: Sequence[int], timeout_cycles: int) -> TagReply | None:
         """Gives the tag a frame, and runs it until it waits for the next."""
+        modem = self._outside.modem
         self._run()
-        self._modem.receive(bits)
+        modem.receive(bits)
         self.chip.registers = self.chip.registers  # which ends its wait
         self._run()
-        if not (self._modem.is_listening and self._modem.reply):
+        if not (modem.is_listening and modem.reply):
             return None
-        return TagReply(list(frame_bits(self._modem.reply)), SELECTION_DELAYS[bits[-1]])
+        return TagReply(list(frame_bits(modem.reply)), SELECTION_DELAYS[bits[-1]])
 
     def _run(self) -> None:
         try:

@@ -57,6 +57,13 @@ def test_it_is_a_part_of_its_own_in_a_sweep_and_held_cycles_are_in_a_profile(tmp
     assert _BYTES < jouletune.profile(_EXAMPLE).cycles < _BYTES + 20
 
 
+def test_each_repeat_of_a_profile_starts_from_a_new_model(edited, monkeypatch):
+    monkeypatch.setattr("jouletune.silicon.tag_profile._cycle_energy_j", lambda *arguments: 1e-12)
+    # This model adds to its last sum, so its answer is right only after a reset.
+    keeps_its_sum = edited("summer.py", "(self.first + sum(", "(self.total + sum(")
+    assert jouletune.profile(keeps_its_sum, repeats=3).cycles == 3 * jouletune.profile(_EXAMPLE).cycles
+
+
 @pytest.mark.filterwarnings("ignore::amaranth.hdl.UnusedElaboratable")
 @pytest.mark.parametrize(
     ("name", "old", "new", "text"),
