@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import AfterValidator
 
@@ -31,11 +31,8 @@ from .accumulator_protocol import (
     State,
     WindowFlags,
 )
-from .context import BenchContext, FrontEnd, MeterSettings, Port
+from .context import BenchContext, FrontEnd, GatingName, MeterSettings, Port
 from .links import open_link
-
-GatingName = Literal["level", "pulses"]
-"""A window lasts while the trigger is high, or from one rising edge to the next."""
 
 _REPLY_TIMEOUT_S = 0.5
 # The converter's own gain error is up to about 4 %; the shunt and the amplifier add theirs.
@@ -53,7 +50,7 @@ def _offered(sample_rate_hz: float) -> float:
 
 
 class AccumulatorMeter:
-    """Nothing is sent until it is first used. `gating` is "level" or "pulses"."""
+    """Reads windows from the FPGA, and turns its sums of codes into currents. It connects on first use."""
 
     def __init__(
         self,
@@ -62,7 +59,7 @@ class AccumulatorMeter:
         front_end: FrontEnd,
         *,
         sample_rate_hz: float = 30e6,
-        gating: str = "level",
+        gating: GatingName = "level",
     ) -> None:
         self._conversation = Conversation(link, clock, "FPGA meter")
         self._clock = clock

@@ -148,7 +148,7 @@ class Bootloader:
 
 
 class BootloaderSettings(FlasherSettings):
-    """By default DTR goes straight to RST, and RTS straight to TEST."""
+    """A serial adapter on the bootloader's pins. By default DTR goes to RST and RTS to TEST, uninverted."""
 
     port: Port
     baud: Literal[9600, 19200, 38400, 57600, 115200] = 9600

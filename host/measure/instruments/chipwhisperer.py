@@ -39,7 +39,7 @@ class ScopeWindow:
     shape_rate_hz: float
 
     def cycles(self, frequency_hz: float) -> int:
-        """As exact as `frequency_hz`, the CPU's clock, is."""
+        """The window's length in cycles, which is as exact as `frequency_hz`, the CPU's clock."""
         return round(self.duration_s * frequency_hz)
 
 
@@ -55,7 +55,7 @@ def _reported() -> Iterator[None]:
 
 
 class Scope:
-    """The trigger goes to TIO4."""
+    """Times a window on TIO4, and captures its shape."""
 
     def __init__(self, scope: Any, clock: Clock) -> None:
         self._scope = scope
@@ -225,7 +225,9 @@ class ChipWhispererSettings(MeterSettings):
 
     @model_validator(mode="after")
     def _has_one_ammeter(self) -> Self:
-        if self.supply_is_ammeter == (self.ammeter is not None):
+        if self.supply_is_ammeter and self.ammeter is not None:
+            raise ValueError("only one meter can read the current. Remove ammeter or supply_is_ammeter.")
+        if not self.supply_is_ammeter and self.ammeter is None:
             raise ValueError(
                 "a ChipWhisperer cannot measure energy alone: its input is AC-coupled, so it sees changes of "
                 "current but not the steady current. Add one DC meter: either a [bench.meter.ammeter] table "

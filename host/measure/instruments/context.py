@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import Field
 
@@ -24,6 +24,9 @@ ADDRESS = Field(json_schema_extra={"address": True})
 
 Port = Annotated[str, Field(min_length=1), ADDRESS]
 OptionalAddress = Annotated[str | None, Field(coerce_numbers_to_str=True), ADDRESS]
+
+GatingName = Literal["level", "pulses"]
+"""A window lasts while the trigger is high, or from one rising edge to the next."""
 
 
 def notify_on_terminal(message: str) -> None:
@@ -60,7 +63,7 @@ class FrontEnd:
 
 @dataclass
 class BenchContext:
-    """One for each bench. Give the same one to its supply, meter and flasher."""
+    """The clock, limits and open devices that one bench's supply, meter and flasher share."""
 
     clock: Clock
     front_end: FrontEnd

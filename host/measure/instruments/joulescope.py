@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from ...errors import BenchError, import_extra
 from ..protocols import Meter, MeterTraits
-from .accumulator import GatingName
-from .context import BenchContext, MeterSettings, OptionalAddress
+from .context import BenchContext, GatingName, MeterSettings, OptionalAddress
 from .streaming import Block, StreamingMeter
 
 _BUFFER_S = 2  # samples are taken as they come; the default of 30 s costs hundreds of megabytes

@@ -48,7 +48,7 @@ class SerialLink(AbstractContextManager["SerialLink"]):
             raise self._gone(error) from None
 
     def set_line(self, line: str, asserted: bool) -> None:
-        """`line` is "dtr" or "rts"."""
+        """Asserts or releases `line`, which is "dtr" or "rts"."""
         try:
             setattr(self._port, line, asserted)
         except OSError as error:
@@ -75,7 +75,7 @@ class SerialLink(AbstractContextManager["SerialLink"]):
 
 
 def open_link(url: str, baud: int, *, parity: str = "N") -> SerialLink:
-    """`url` is a port's name (`COM5`, `/dev/ttyUSB0`), or a URL such as `ftdi://ftdi:2232h/2`."""
+    """Opens a port by its name (`COM5`, `/dev/ttyUSB0`), or by a URL such as `ftdi://ftdi:2232h/2`."""
     if _is_ftdi(url):
         import_module("pyftdi.serialext")  # registers the scheme
     # pyserial refuses a write timeout over RFC 2217, where its socket has one already.
@@ -91,7 +91,7 @@ def open_link(url: str, baud: int, *, parity: str = "N") -> SerialLink:
 
 
 def _fix_latency(port: Any, url: str) -> None:
-    """Each change of rate makes pyftdi adapt it, and after a long window hold replies back for 200 ms."""
+    """Pins an FTDI port's latency. After a change of rate pyftdi would let it grow to 200 ms."""
     if _is_ftdi(url):
         port.ftdi.set_dynamic_latency(_FTDI_LATENCY_MS, _FTDI_LATENCY_MS, 0)
         port.ftdi.set_latency_timer(_FTDI_LATENCY_MS)
@@ -125,7 +125,7 @@ class Inbox:
         self._held = b""
 
     def take(self, size: int, timeout_s: float) -> bytes:
-        """Shorter than `size` if the time runs out."""
+        """Takes `size` bytes, or fewer if the time runs out."""
         deadline = self._clock.now() + timeout_s
         while len(self._held) < size and self._read_before(deadline):
             pass

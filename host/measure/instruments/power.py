@@ -94,7 +94,7 @@ def guard(output: Output, context: BenchContext, settle_s: float) -> Iterator[Gu
 
 @contextmanager
 def on_any_exit(switch_off: Callable[[], None]) -> Iterator[None]:
-    """Covers errors, Ctrl-C, a polite kill, a closed terminal, and a block that is never left."""
+    """Calls `switch_off` at the end, also after an error, Ctrl-C, SIGTERM, a closed terminal or exit."""
     unhandled = [number for number in _ENDING_SIGNALS if signal.getsignal(number) == signal.SIG_DFL]
     atexit.register(switch_off)
     try:

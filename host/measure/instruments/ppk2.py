@@ -17,8 +17,7 @@ from ...errors import BenchError, InputError
 from ...protocol.link import Link
 from ...settings import Seconds
 from ..protocols import Meter, MeterTraits, Supply, SupplyReading
-from .accumulator import GatingName
-from .context import BenchContext, MeterSettings, OptionalAddress, SupplySettings
+from .context import BenchContext, GatingName, MeterSettings, OptionalAddress, SupplySettings
 from .links import Inbox, open_link
 from .power import guard, on_any_exit
 from .ppk2_samples import SampleDecoder, calibration_constants

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from .streaming import Block
 
 Constants = dict[str, NDArray[np.float64]]
-"""Each has a value for each range."""
+"""The calibration's constants by name, with a value for each range."""
 
 _RANGES = 5
 _VOLTS_PER_COUNT = 1.8 / 163840
@@ -34,7 +34,7 @@ _MEMORY = 384
 
 
 def calibration_constants(metadata: dict[str, float]) -> Constants:
-    """A constant that was never set reads as NaN or zero, and takes its default."""
+    """Gives the kit's constants. One that was never set reads as NaN or zero, and takes its default."""
     constants = {}
     for name, default in _DEFAULTS.items():
         values = np.array([metadata.get(f"{name}{index}", math.nan) for index in range(_RANGES)])

@@ -1,38 +1,33 @@
 """Flashing a Cortex-M through pyOCD, with an ST-LINK or any other probe that it knows."""
 
 import re
-from contextlib import AbstractContextManager, nullcontext
-from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
 from ...errors import BenchError
-from ...settings import Seconds
 from ...toolchain import Image
 from ...toolchain.text_images import write_intel_hex
-from ...toolchain.user_programs import last_lines, program_in, run_program
-from .context import ADDRESS, BenchContext, Flasher, FlasherSettings, OptionalAddress
+from ...toolchain.user_programs import last_lines
+from .context import OptionalAddress
+from .programmers import ProgrammerSettings, ToolPath
 
 _FILE = "image.hex"
 _MATCHED = re.compile(r"All (\d+) bytes match")
 _STM32L4_DBGMCU_CR = 0xE0042004
 
 
-class PyocdSettings(FlasherSettings):
+class PyocdSettings(ProgrammerSettings):
     target: Annotated[str, Field(min_length=1)] = "stm32l475xg"
     """pyOCD's name for the chip. It knows no STM32L476 without a pack, but the L475 has the same flash."""
     serial_number: OptionalAddress = None
     debug_register: Annotated[int, Field(gt=0, lt=2**32)] | None = None
     """Cleared after flashing. pyOCD sets bits in an STM32's DBGMCU_CR that keep its clocks on in sleep."""
-    program: Annotated[str, Field(min_length=1), ADDRESS] = "pyocd"
-    options: tuple[str, ...] = ()
-    timeout: Annotated[Seconds, Field(gt=0)] = 120.0
+    program: ToolPath = "pyocd"
 
     @model_validator(mode="after")
-    def _can_let_go(self) -> Self:
+    def _knows_debug_register(self) -> Self:
         if self.target.lower().startswith("stm32") and self._register is None:
             raise ValueError("give the address of this STM32's DBGMCU_CR as 'debug_register'.")
         return self
@@ -42,27 +37,23 @@ class PyocdSettings(FlasherSettings):
         is_l4 = self.target.lower().startswith("stm32l4")
         return self.debug_register or (_STM32L4_DBGMCU_CR if is_l4 else None)
 
-    def open(self, context: BenchContext) -> AbstractContextManager[Flasher]:
-        return nullcontext(partial(self._flash, context.folder))
-
     def _flash(self, config_folder: Path, image: Image) -> None:
         segments = [(address, data) for address, data in image.flash_segments if data]
         # `load` reads nothing back. The reset after it empties the flash's caches, and holds the new code.
         steps = ["reset halt", f"load {_FILE}", "reset halt"]
-        # pyOCD splits its commands at spaces, so it gets files with plain names.
-        with TemporaryDirectory() as folder:
-            Path(folder, _FILE).write_text(write_intel_hex(segments), encoding="ascii")
-            for number, (address, data) in enumerate(segments):
-                Path(folder, f"part{number}.bin").write_bytes(data)
-                steps.append(f"compare {address:#x} part{number}.bin")
-            steps += [f"write32 {self._register:#x} 0"] if self._register else []
-            output = run_program(self._command(config_folder, steps), Path(folder), self.timeout)
+        files = {_FILE: write_intel_hex(segments).encode("ascii")}
+        for number, (address, data) in enumerate(segments):
+            files[f"part{number}.bin"] = data
+            steps.append(f"compare {address:#x} part{number}.bin")
+        if self._register:
+            steps.append(f"write32 {self._register:#x} 0")
+        output = self._run(config_folder, self._arguments(steps), files)
         # A mismatch leaves the exit status at 0.
         if [int(size) for size in _MATCHED.findall(output)] != [len(data) for _, data in segments]:
             raise BenchError(f"pyOCD did not say that all of the flash matches.{last_lines(output)}")
 
-    def _command(self, config_folder: Path, steps: list[str]) -> list[str]:
-        arguments = [program_in(config_folder, self.program), "commander", "--target", self.target]
+    def _arguments(self, steps: list[str]) -> list[str]:
+        arguments = ["commander", "--target", self.target]
         arguments += ["--uid", self.serial_number] if self.serial_number else []
         # A chip in a deep sleep answers only in reset. Unless it resumes, the commander leaves debug powered.
         arguments += ["--no-wait", "--connect", "under-reset", "-O", "resume_on_disconnect=true"]

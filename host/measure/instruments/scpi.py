@@ -26,7 +26,7 @@ class ScpiAddress(Settings):
 
 
 class Scpi:
-    """Safe to share between threads."""
+    """Sends commands and reads their replies, a line each. Threads may share it."""
 
     def __init__(self, link: Link, clock: Clock, device: str, pause_s: float = 0.0) -> None:
         self._link = link

@@ -26,7 +26,7 @@ Question = Callable[[Scpi, int], bool]
 
 @dataclass(frozen=True)
 class Dialect:
-    """In a command, {n} is the channel, {v} volts and {i} amperes."""
+    """One model's commands, in which {n} is the channel, {v} volts and {i} amperes."""
 
     model: str
     identity: str

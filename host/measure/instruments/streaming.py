@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ...columns import Status
 from ...protocol.link import Clock, Doubt
 from ..protocols import MeterReading, MeterTraits
-from .accumulator import GatingName
+from .context import GatingName
 
 MAX_WINDOWS = 256
 
@@ -41,10 +41,10 @@ class SampleStream(Protocol):
     def traits(self) -> MeterTraits: ...
 
     def start(self, deliver: Callable[[Block], None]) -> None:
-        """`deliver` is called from another thread."""
+        """Starts streaming. `deliver` is called from another thread."""
 
     def stop(self) -> None:
-        """Harmless when stopped. Raises BenchError if the stream broke."""
+        """Stops streaming, if it has started. Raises BenchError if the stream broke."""
 
 
 @dataclass
@@ -91,7 +91,7 @@ class CurrentSums:
 
 
 class WindowIntegrator:
-    """Gates by the trigger, or takes just the first `timed_samples` samples."""
+    """Sums samples into windows: by the trigger, or one of the first `timed_samples` samples."""
 
     def __init__(self, gating: GatingName = "level", timed_samples: int | None = None) -> None:
         self._gating = gating

@@ -93,7 +93,7 @@ def test_a_bad_cell_and_another_chip_are_caught(uno, fault, value, message):
 def test_avrdude_gets_its_options_and_must_say_that_it_verified(instrument, monkeypatch):
     calls = []
     monkeypatch.setattr(
-        "jouletune.measure.instruments.avrdude.run_program",
+        "jouletune.measure.instruments.programmers.run_program",
         lambda arguments, *_: calls.append(" ".join(arguments)) or "300 bytes of flash written",
     )
     keys = {"part": "m128", "programmer": "stk500v2", "port": "COM3", "baud": 19200, "options": ["-B", "4"]}

@@ -216,7 +216,7 @@ def test_the_installed_mspdebugs_version_is_understood(flash, monkeypatch):
 def test_mspdebug_gets_its_options_and_a_silent_success_is_not_believed(flash, monkeypatch):
     calls = []
     monkeypatch.setattr(
-        "jouletune.measure.instruments.mspdebug.run_program",
+        "jouletune.measure.instruments.programmers.run_program",
         lambda arguments, *_: calls.append(arguments) or "",
     )
     with pytest.raises(BenchError, match="did not both write and verify 607 bytes"):
@@ -238,7 +238,7 @@ def test_tis_library_is_used_only_with_an_mspdebug_that_knows_it(version, flash,
         written.append(version >= "0.25")
         return banner + "Done, 607 bytes total\n" * 2
 
-    monkeypatch.setattr("jouletune.measure.instruments.mspdebug.run_program", mspdebug)
+    monkeypatch.setattr("jouletune.measure.instruments.programmers.run_program", mspdebug)
     with nullcontext() if version >= "0.25" else pytest.raises(BenchError, match=f"0.25.*is {version}"):
         flash(image(), "mspdebug")
     assert written == [True] * (version >= "0.25")

@@ -25,6 +25,11 @@ def test_names_and_keys_as_people_type_them():
         ("meter", {"driver": "ppk2", "triger": "D1"}, "Did you mean 'trigger'"),
         ("meter", {"driver": "ppk2", "trigger": "D8"}, "less than or equal to 7"),
         ("meter", "chipwhisperer", "cannot measure energy alone: its input is AC-coupled"),
+        (
+            "meter",
+            {"driver": "chipwhisperer", "supply_is_ammeter": True, "ammeter": {"port": "COM5", "burden": 2}},
+            "only one meter can read the current",
+        ),
         ("supply", {"driver": "siglent-spd3303", "port": "a", "channel": 3}, "Choose from: 1, 2"),
         ("flasher", {"driver": "command", "flash": "tool {image}"}, "as a list"),
         ("flasher", {"driver": "command", "flash": ["tool", "{imag}"]}, "Did you mean 'image'"),

@@ -20,7 +20,7 @@ from jouletune.toolchain import Image
 CODE = random.Random(0).randbytes(300)
 IMAGE = Image(Path("firmware.elf"), "", [(0x08000000, CODE), (0x08010000, b"data")])
 DBGMCU = target_STM32L475xx.DBGMCU
-RUN_PROGRAM = "jouletune.measure.instruments.pyocd.run_program"
+RUN_PROGRAM = "jouletune.measure.instruments.programmers.run_program"
 
 
 class ProbedChip:
