@@ -16,7 +16,7 @@ _MAKER = "accelerator"
 
 
 def accelerator_scripts(variant: Variant) -> dict[str, Path]:
-    """By the accelerators' names."""
+    """The script of each of the variant's accelerators, by name."""
     return {
         name: (placed.file.parent / table.script).resolve()
         for placed in variant.workload.parts
@@ -30,7 +30,7 @@ def scripts_digest(variant: Variant) -> str:
 
 
 def make_accelerators(variant: Variant) -> dict[str, Any]:
-    """New ones, by name. Their scripts run in this process, since Amaranth must have the components."""
+    """Makes new accelerators, by name. Their scripts run in this process, where Amaranth needs them."""
     if not accelerator_scripts(variant):
         return {}
     base = import_extra("jouletune.gateware.tag.accelerator", "gateware").Accelerator

@@ -40,7 +40,7 @@ class DesignArea(Displayed):
 
 
 def find_design(name: str, workloads: Sequence[Path] = ()) -> tuple[str, Any]:
-    """Its name as we spell it, and its Amaranth component."""
+    """Finds a design by name. Returns the name as we spell it, and the Amaranth component."""
     cores = import_extra("jouletune.gateware.tag.core", "gateware")
     folded = name.strip().lower()
     if folded in cores.VARIANTS:

@@ -25,7 +25,6 @@ _FEWEST_SLICES_IN_A_PEAK = 64
 class JobEnergy:
     by_part_j: dict[str, float]
     """Leakage included."""
-    leakage_j: float
     sampling_error_j: float
     """One standard error. It is zero if the whole job was simulated."""
     peak_power_w: float
@@ -46,9 +45,10 @@ def job_energy(
     clock_hz: float,
     allowed_error: float = ALLOWED_ERROR,
 ) -> JobEnergy:
-    """Of all that the recorder has run since it began. The netlist must end each slice as the RTL did.
+    """Estimates the energy of all that the recorder has run since it began.
 
-    It takes one slice of every four, then of every two, then all, until the standard error is that share.
+    It takes one slice of every four, then of every two, then all, until the standard error's share is under
+    `allowed_error`. The netlist must end each slice as the RTL did.
     """
     recorder.end()
     assert recorder.begun_at is not None
@@ -76,7 +76,7 @@ def _scale_up(
     duration_s: float,
     clock_hz: float,
 ) -> JobEnergy:
-    """`energies_j` has a row for each slice, and a column for each part."""
+    """Scales slices up to the whole job. `energies_j` has a row for each, and a column for each part."""
     simulated = sum(each.cycles for each in slices)
     # Neighbouring strata are alike but for chance, so their differences give the variance within one.
     steps_j = np.diff(energies_j.sum(axis=1))
@@ -92,7 +92,6 @@ def _scale_up(
     leakage_w = sum(leakages_j.values()) / duration_s
     return JobEnergy(
         {part: float(switching_j[part]) + leakages_j[part] for part in gates.netlist.areas_ge()},
-        sum(leakages_j.values()),
         math.sqrt(variance) * cycles / simulated,
         float(peak_j) * clock_hz + leakage_w,
         cycles,

@@ -112,7 +112,7 @@ def _write(files: Mapping[str, str | bytes], folder: Path) -> list[Path]:
 
 
 def _place_and_route(name: str, sources: dict[str, str], preparation: str = "", *options: str) -> _Routed:
-    """For the iCEBreaker. `preparation` is for Yosys before it synthesises, and `options` are for nextpnr."""
+    """Makes the iCEBreaker's bitstream. Yosys runs `preparation` first, and nextpnr gets the `options`."""
     with TemporaryDirectory() as scratch:
         work = Path(scratch)
         _write(sources, work)

@@ -21,7 +21,7 @@ def _table(rule: Callable[..., int], count: int) -> int:
 
 
 def _latch(clock: int, opens_at: int, data: int, output: int, delay: int, clear: tuple[int, int]) -> _Gate:
-    """`clear` is a net, and the level at which it acts."""
+    """A latch as a truth table. `clear` is a net, and the level at which it acts."""
     table = _table(lambda c, d, q, r: (d if c == opens_at else q) & (r != clear[1]), 4)
     return [clock, data, output, clear[0]], output, table, delay
 
@@ -60,7 +60,8 @@ class GateModel:
         self._net_count = netlist.net_count
         for instance in netlist.instances:
             gates += _primitives(instance, delay(instance.output), self._net_count)
-            self._net_count += instance.cell.kind != "logic"
+            if instance.cell.kind != "logic":
+                self._net_count += 1
         rams = [
             (
                 *(ram.inputs["clock"], ram.inputs["read"], ram.inputs["write"]),

@@ -24,7 +24,7 @@ _DELAY_TYPES = ("combinational", "rising_edge")
 
 
 def read_liberty(path: Path) -> CellLibrary:
-    """Keeps what synthesis can use: logic with one output, plain flip-flops, latches and clock gates."""
+    """Reads the cells that synthesis can use: one-output logic, plain flip-flops, latches and clock gates."""
     try:
         with path.open("rb") as file:
             content = file.read(MAX_LIBERTY_BYTES + 1)
@@ -91,7 +91,7 @@ def _mean(lookups: Sequence[Lookup]) -> Lookup:
 
 
 class _Reader:
-    """Raises ValueError with what is wrong."""
+    """Turns a Liberty file's groups into cells, in SI units. Raises ValueError with what is wrong."""
 
     def __init__(self, library: Group) -> None:
         self._library = library
@@ -131,7 +131,7 @@ class _Reader:
         return library
 
     def _wire_f(self) -> float:
-        """From the default wire load, at its smallest fan-out."""
+        """The capacitance of the wire to a pin, from the default wire load at its smallest fan-out."""
         for model in self._library.each("wire_load"):
             if model.name == self._library.get("default_wire_load") and model.get("fanout_length"):
                 pins, *length = numbers(model.get("fanout_length"))
@@ -209,7 +209,7 @@ class _Reader:
         )
 
     def _energy(self, pin: Group, can_hold: Callable[[str], bool], cause: str | None = None) -> Lookup | None:
-        """The mean over rising, falling and the states outside a reset. Without any, the default counts."""
+        """A toggle's internal energy, as a mean over edges and the states outside a reset, or by default."""
         groups = [
             each for each in pin.each("internal_power") if cause in (None, *each.get("related_pin").split())
         ]
@@ -281,7 +281,8 @@ def _storage(
             table = _table(state.get(key), [name])
             if table == BUFFER[1] or (table == INVERTER[1] and role not in keys):
                 roles[role] = name
-                active_low += [name] * (table == INVERTER[1])
+                if table == INVERTER[1]:
+                    active_low.append(name)
     stored = state.name.split(",")[0].strip()
     output = next(
         (name for name, pin in outputs.items() if _table(pin.get("function"), [stored]) == BUFFER[1]), None

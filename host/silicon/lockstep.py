@@ -27,7 +27,7 @@ _DIGITS = np.array([max("0123456789abcdef".find(chr(code)), 0) for code in range
 
 @dataclass(frozen=True)
 class Agreement(Displayed):
-    """SLEEP is left out, since the simulator's air takes no time."""
+    """How much the RTL and the simulator did alike. SLEEP is left out: the simulator's air takes no time."""
 
     variant: str
     operation: str

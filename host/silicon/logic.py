@@ -12,7 +12,7 @@ def variable(index: int, count: int) -> int:
 
 
 def truth_table(expression: str, inputs: Sequence[str]) -> int:
-    """Raises ValueError if the expression is broken, or names anything but `inputs`."""
+    """Evaluates an expression for all `inputs`. Raises ValueError if it is broken or names others."""
     tokens = ["", *reversed(_TOKEN.findall(expression))]
     true = (1 << (1 << len(inputs))) - 1
     values = {"0": 0, "1": true} | {name: variable(index, len(inputs)) for index, name in enumerate(inputs)}

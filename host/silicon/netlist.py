@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import count
 from typing import Any
 
 from ..errors import InputError
@@ -82,7 +81,7 @@ class Netlist:
         return [each for each in self.instances if each.cell.kind == kind]
 
     def areas_ge(self) -> dict[str, float]:
-        """By part, the largest first."""
+        """The area of each part, the largest first."""
         areas = self._by_part("area_um2")
         return {
             part: areas[part] / self.library.gate_um2 for part in sorted(areas, key=lambda part: -areas[part])
@@ -110,7 +109,7 @@ class Netlist:
 
 
 def _nets(bits: Sequence[int | str]) -> list[int]:
-    """Yosys numbers its nets from 2. What it leaves undefined may be anything."""
+    """Turns Yosys's bits into nets. It numbers its own from 2, and what it leaves undefined becomes 0."""
     return [bit if isinstance(bit, int) else int(bit == "1") for bit in bits]
 
 
@@ -201,7 +200,7 @@ def _add_ram(netlist: Netlist, found: Mapping[str, Any], part: str, pins: Mappin
 
 
 def _tie(netlist: Netlist) -> None:
-    """Without tie cells in the library, a constant pin goes straight to its rail."""
+    """Drives constant pins from tie cells. If the library has none, they go straight to their rail."""
     sinks = netlist.sinks()
     for level in (LOW, HIGH):
         if (tie := netlist.library.gate((0, level))) and sinks[level]:
@@ -223,7 +222,7 @@ def _buffer(netlist: Netlist) -> None:
 
 
 def as_verilog(netlist: Netlist) -> str:
-    """A RAM is an instance of `ram_SIZE`, to be wrapped around the foundry's macro."""
+    """Writes structural Verilog. A RAM is an instance of `ram_SIZE`, to wrap around the foundry's macro."""
 
     def named(net: int) -> str:
         return f"1'b{net}" if net in (LOW, HIGH) else f"n{net}"
@@ -239,7 +238,7 @@ def as_verilog(netlist: Netlist) -> str:
         for place, net in enumerate(nets):
             sides = (named(net), f"{name}[{place}]")
             lines.append("  assign {} = {};".format(*(sides if name in netlist.inputs else reversed(sides))))
-    for number, user in zip(count(), netlist.users()):
+    for number, user in enumerate(netlist.users()):
         if isinstance(user, Instance):
             kind, outputs = user.cell.name, {user.cell.output: user.output}
         else:

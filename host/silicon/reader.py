@@ -68,7 +68,7 @@ class Reader:
         return self._exchange_on_time(frame_bits(bytes([command]))[:7])
 
     def select(self) -> bytes:
-        """Follows `request`, and returns a tag's UID. Where UIDs collide, the one with a 1 wins."""
+        """Selects a tag after `request`, and returns its UID. Where UIDs collide, the one with a 1 wins."""
         uid = b""
         for select in SELECTS:
             level = self._resolve(select)
@@ -79,7 +79,7 @@ class Reader:
         raise LinkError("The tag's UID has more than three levels. Check its firmware.")
 
     def activate(self) -> bytes:
-        """Follows `select`, and returns the ATS."""
+        """Starts ISO-DEP after `select`, and returns the ATS."""
         ats = self.exchange(_RATS_FOR_256_BYTES, _ACTIVATION_WAIT)
         has_ta, has_tb = ats[1] >> 4 & 1, ats[1] >> 5 & 1
         self._block_number = 0
@@ -88,7 +88,7 @@ class Reader:
         return ats
 
     def command(self, message: bytes) -> bytes:
-        """Follows `activate`, and returns the response."""
+        """Sends a command after `activate`, and returns the response."""
         most = self._frame_bytes - _FRAMING_BYTES
         while len(message) > most:
             self._exchange_blocks(_I_BLOCK | _CHAINED, message[:most], _R_ACK)
@@ -128,7 +128,9 @@ class Reader:
             count = bits.index(None) + 1
             chosen = [*bits[: count - 1], 1]
             known = frame_bits(bytes(_number(chosen[start : start + 8]) for start in range(0, count, 9)))
-            known = known[: count + (count % 9 == 8)]
+            if count % 9 == 8:  # a whole byte goes with its parity
+                count += 1
+            known = known[:count]
         level = frame_bytes(bits)
         if reduce(xor, level):
             raise LinkError("The tag's UID has a wrong check byte. Check its firmware.")

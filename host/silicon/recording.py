@@ -1,7 +1,6 @@
 """Runs RTL through a job, and keeps what the gate simulator needs to repeat slices of it."""
 
 import random
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -16,7 +15,7 @@ from .rtlil import CLOCK
 
 @dataclass
 class Slice:
-    """Starts just before a rising edge, and ends just before another."""
+    """Some cycles of a job, from just before a rising edge until just before another."""
 
     first_cycle: int
     inputs: dict[str, int]
@@ -70,7 +69,7 @@ class Recorder(RtlModel):
 
     def _twin(self, bit: StoredBit) -> tuple[str, int] | None:
         # A name with a number in it was made up by Amaranth, and may mean another signal in the netlist.
-        by_trust = sorted(bit.names, key=lambda each: len(re.findall(r"\$", each[0])))
+        by_trust = sorted(bit.names, key=lambda each: each[0].count("$"))
         for name, place in by_trust:
             if name in self:
                 return (f"{name}/{place // 32}" if place >= 32 else name), place % 32
@@ -124,7 +123,7 @@ class Recorder(RtlModel):
         return self.cycles + self._slice_cycles
 
     def _close(self) -> int:
-        """Returns the cycle in which the next slice starts."""
+        """Ends any open slice, and returns the cycle in which the next one starts."""
         assert self.begun_at is not None
         if self._open:
             self._open.cycles, self._open.end_state = self.cycles - self._open.first_cycle, self._state()

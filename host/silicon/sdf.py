@@ -12,7 +12,7 @@ _DELAY = r"\(\d+:\d+:(\d+)\)"
 
 
 def longest_path_s(sdf: str, prefixes: tuple[str, ...]) -> float:
-    """From a clock edge at a cell whose name has one of the prefixes, to the setup of any register."""
+    """The longest time from a clock edge at a cell with one of the prefixes, to any register's setup."""
     arcs_into: dict[str, dict[str, int]] = defaultdict(dict)
     arrivals: dict[str, int] = {}
     setups: dict[str, int] = {}

@@ -77,10 +77,10 @@ def _script(library: CellLibrary) -> str:
 
 
 def _genlib(cell: Cell) -> str:
-    """ABC's plain format. Delays play no part in mapping for area."""
+    """Writes a cell in ABC's plain format. Delays play no part in mapping for area."""
     rows = [row for row in range(1 << len(cell.inputs)) if cell.table >> row & 1]
     products = (
-        "*".join("!" * (not row >> bit & 1) + pin for bit, pin in enumerate(cell.inputs)) for row in rows
+        "*".join(pin if row >> bit & 1 else f"!{pin}" for bit, pin in enumerate(cell.inputs)) for row in rows
     )
     return (
         f"GATE {cell.name} {cell.area_um2} {cell.output}={'+'.join(products)}; PIN * UNKNOWN 1 999 1 0 1 0\n"
@@ -88,7 +88,7 @@ def _genlib(cell: Cell) -> str:
 
 
 def synthesise(component: Any, library: CellLibrary) -> dict[str, Any]:
-    """The flat top module, in Yosys's JSON."""
+    """Maps the component onto the library. Returns the flat top module, in Yosys's JSON."""
     platform = import_extra("jouletune.gateware.tag.cells", "gateware").CellPlatform()
     constants = "GATE ZERO 0 Y=CONST0;\nGATE ONE 0 Y=CONST1;\n"
     sources = {

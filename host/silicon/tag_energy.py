@@ -23,7 +23,7 @@ from .tags import POWER_UP_CYCLES, run_job, tag_design
 
 @dataclass(frozen=True)
 class TagCost:
-    """From the reader's first request until it may speak again after the last reply."""
+    """A job's time and energy, from the reader's first request until it may speak after the last reply."""
 
     duration_s: float
     energy: JobEnergy
@@ -37,7 +37,7 @@ def _digest(folder: Path) -> str:
 
 
 def design_digest(library: CellLibrary) -> str:
-    """Of the tag's sources and of the cells: all but the firmware."""
+    """A hash of the tag's sources and of the cells: all but the firmware."""
     return _digest(resource_folder("gateware") / "tag")[:16] + library.digest[:16]
 
 
@@ -53,7 +53,10 @@ class SynthesisedTag:
         return GateModel(self.netlist)
 
     def cost(self, operation: str, divisor: int, seed: bytes, whole: bool = False) -> TagCost:
-        """Raises LinkError or WrongResult if the tag fails its reader. `whole` simulates every cycle."""
+        """Simulates one job, every cycle of it if `whole`.
+
+        Raises LinkError or WrongResult if the tag fails its reader.
+        """
         slices, allowed_error = (sys.maxsize, 0.0) if whole else (SLICES, ALLOWED_ERROR)
 
         def make(folder: Path) -> None:

@@ -17,8 +17,9 @@ _NEVER = (-math.inf, -math.inf)
 
 
 class StaticTiming:
-    """Inputs change at the rising edge, and outputs are due at the next. Resets are not timed.
+    """Finds a netlist's longest path and highest clock.
 
+    Inputs change at the rising edge, and outputs are due at the next. Resets are not timed.
     A latch that is open while the clock is high passes its data on, which must come within that half of the
     cycle. Any other latch is timed as a flip-flop: it lends no time to the next cycle.
     """
@@ -64,7 +65,8 @@ class StaticTiming:
             for user, pin in self._sinks.get(net, ()):
                 if isinstance(user, Instance) and user.output not in found:
                     is_gated = user.cell.kind == "clock_gate" and pin == user.cell.roles["clock"]
-                    waiting += [user.output] * (is_gated or passes(user))
+                    if is_gated or passes(user):
+                        waiting.append(user.output)
         return found
 
     def _is_transparent(self, instance: Instance) -> bool:
@@ -95,8 +97,9 @@ class StaticTiming:
         for index, pin in enumerate(self._passing(instance)):
             net = instance.inputs[pin]
             follows, inverts = senses(cell.table, index, len(cell.inputs)) if cell.function else (True, False)
-            for cause in [edge] * follows + [1 - edge] * inverts:
-                yield pin, self._arrivals[net][cause], self._slews[net][cause]
+            for cause, is_possible in ((edge, follows), (1 - edge, inverts)):
+                if is_possible:
+                    yield pin, self._arrivals[net][cause], self._slews[net][cause]
 
     def _follow(self, instance: Instance) -> None:
         delays = []
@@ -117,12 +120,13 @@ class StaticTiming:
     def _ends(self) -> Iterator[tuple[float, float]]:
         """For each end of a path: its latest change, and the clock period that it needs."""
         for nets in self._netlist.outputs.values():
-            yield from ((max(self._arrivals[net]),) * 2 for net in nets)
+            for net in nets:
+                yield max(self._arrivals[net]), max(self._arrivals[net])
         for ram in self._netlist.rams:
             for net in ram.inputs.values():
                 yield max(self._arrivals[net]), max(self._arrivals[net]) + ram.macro.setup_s
         for instance in (each for each in self._netlist.instances if each.cell.kind != "logic"):
-            cell, halves = instance.cell, 1 + self._is_transparent(instance)
+            cell, halves = instance.cell, 2 if self._is_transparent(instance) else 1
             setup_s = cell.inputs[cell.roles["data"]].setup_s
             for net in (instance.inputs[cell.roles[role]] for role in ("data", "clock")):
                 arrival_s = max(self._arrivals[net])

@@ -9,7 +9,7 @@ from .status import FLAGS
 
 
 class Alu(wiring.Component):
-    """Has no state."""
+    """Computes the result and its flags within the cycle."""
 
     control: In(ALU)
     opcode: In(16)

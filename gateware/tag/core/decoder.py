@@ -18,7 +18,7 @@ def _constant(row: Row) -> data.Const:
 
 
 class Decoder(wiring.Component):
-    """Has no state."""
+    """Gives the cycle's control word: that of the first row that matches."""
 
     step: In(Step)
     opcode: In(16)

@@ -11,7 +11,7 @@ _VECTOR_WORDS = 2
 
 
 class InterruptPriority(wiring.Component):
-    """Has no state. `vector` is the word address for the lowest request, which `serve` acknowledges."""
+    """Picks the lowest request. `vector` is its word address, and `serve` acknowledges it."""
 
     def __init__(self, count: int) -> None:
         super().__init__(

@@ -15,13 +15,13 @@ Flags = frozenset[tuple[str, str]]
 
 
 def flags(**parts: str) -> Flags:
-    """By their parts in `control.PARTS`."""
+    """Names control flags, by their parts in `control.PARTS`."""
     return frozenset((part, name) for part, names in parts.items() for name in names.split())
 
 
 @dataclass(frozen=True)
 class Row:
-    """Of the rows that match, the first counts."""
+    """What an opcode does in one step. Of the rows that match, the first counts."""
 
     opcode: str
     """Its bits from the highest, with "-" for any. Those left out at the end are any too."""
@@ -217,7 +217,7 @@ def _waits() -> Iterator[Row]:
 
 
 def microcode(variant: CoreVariant) -> list[Row]:
-    """What no row matches only moves on to the next word: NOP, WDR, SPM, BREAK, or a skipped word."""
+    """Lists a core's rows. What none matches only moves on: NOP, WDR, SPM, BREAK, or a skipped word."""
     # The ATmega128's timing is the fast one with an idle cycle at the end.
     end = Step.FIRST if variant.fast else Step.WAIT
     return [

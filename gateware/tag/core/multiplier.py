@@ -9,7 +9,7 @@ from .status import FLAGS
 
 
 class Multiplier(wiring.Component):
-    """Has no state. Unless it is enabled, `product` is zero and nothing inside toggles."""
+    """Multiplies within the cycle. Unless it is enabled, `product` is zero and nothing inside toggles."""
 
     control: In(MULTIPLIER)
     left: In(8)
