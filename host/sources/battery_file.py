@@ -1,4 +1,4 @@
-"""Describes a cell: one that ships with jouletune, or a user's own file. See docs/batteries.md."""
+"""Describes a cell: one that ships with jouletune, or a user's own file. See docs/lifetime.md#batteries."""
 
 from collections.abc import Callable, Mapping
 from functools import cache, partial

@@ -24,7 +24,9 @@ class StoreSizing:
     """Times and rates are for `capacitance_f`: the user's capacitor, or else the least one."""
 
     min_capacitance_f: float
+    """With it the job ends at the floor. Zero if the harvester alone carries the job."""
     standard_capacitance_f: float
+    """The next E6 value that is enough at the low end of its `tolerance`."""
     capacitance_f: float
     tolerance: float
     full_v: float
@@ -37,6 +39,7 @@ class StoreSizing:
     recharge_time_s: float
     """Between jobs, at the mean power."""
     rate_hz: float
+    """Of one job and one recharge, or of `jobs_in_log` over the log."""
     mean_power_w: float
     load_current_a: float
     load_power_w: float

@@ -25,7 +25,11 @@ class Reads:
     variables: set[str] = field(default_factory=set)
     """Of the environment."""
     is_complete: bool = True
-    """False if something was read that cannot be named. Nothing may then be reused."""
+    """False if something was read that cannot be named. Nothing may then be reused.
+
+    That is so for a thin archive, a script that starts a program, and a file name that a macro gives to
+    `__has_include`, or to clang's `.include` or `.incbin`.
+    """
 
     def __len__(self) -> int:
         return len(self.files) + len(self.listed) + len(self.folders) + len(self.names) + len(self.variables)

@@ -1,5 +1,7 @@
 /* Macros for MSP430 assembly that both clang and GNU as accept. Registers are given by number.
  *
+ * The EABI passes arguments from r12 upward, returns in r12, and keeps r4 to r10.
+ *
  * clang knows no MSP430X instructions and refuses `mov @Rn+, <memory>`, so these emit the words
  * themselves. Encodings are from the CPUX chapter of TI's family user's guide. */
 #ifndef ASSEMBLY_INC
