@@ -1,8 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 SIMULATOR := $(shell find simulator/src -name '*.rs') simulator/Cargo.toml
+PYTEST := $(BIN)/python -m pytest -n auto --dist worksteal
 
-.PHONY: demo test lint
+# pip compiles nothing here, since little of what it installs is imported. Python must then keep what it compiles.
+unexport PYTHONDONTWRITEBYTECODE
+# Or cargo would take its number of jobs from make.
+unexport MAKEFLAGS
+
+.PHONY: demo test test-rust test-long lint
 
 demo: .venv/installed
 	$(BIN)/python -m jouletune sweep configs/paper.toml --out runs/demo
@@ -11,9 +17,16 @@ demo: .venv/installed
 	$(BIN)/python -m jouletune plot runs/demo --energy "2 mJ" --out runs/plots/energy
 	$(BIN)/python -m jouletune plot runs/demo --deadline "1/6 s" --out runs/plots/deadline
 
-test: .venv/installed-test
+# pip keeps one core busy at most, so the Rust tests go beside it.
+test:
+	$(MAKE) --no-print-directory --jobs=2 test-rust .venv/installed-test
+	$(PYTEST) -m "not long"
+
+test-rust:
 	cargo test --quiet --manifest-path simulator/Cargo.toml
-	$(BIN)/python -m pytest -n auto --dist worksteal
+
+test-long: .venv/installed-test
+	$(PYTEST) -m long
 
 lint: .venv/installed-lint
 	$(BIN)/python -m ruff check .
@@ -31,11 +44,10 @@ lint: .venv/installed-lint
 .venv/pyvenv.cfg:
 	$(PYTHON) -m venv .venv
 
-# The demo imports a small part of what it installs, and Python compiles that part as it goes.
 .venv/installed: .venv/pyvenv.cfg pyproject.toml setup.py $(SIMULATOR)
 	$(BIN)/python -m pip install --quiet --no-compile --editable .
 	touch $@
 
 .venv/installed-%: .venv/pyvenv.cfg pyproject.toml setup.py $(SIMULATOR)
-	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	$(BIN)/python -m pip install --quiet --no-compile --editable ".[$*]"
 	touch $@ .venv/installed

@@ -3,7 +3,8 @@
 import re
 import tomllib
 from collections.abc import Mapping
-from functools import partial
+from copy import deepcopy
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -108,6 +109,10 @@ def _describe(error: ErrorDetails, within: str) -> str:
     return f"{key}: {problem}" if key else problem
 
 
+# Finding a variant by name reads every shipped workload, and the files that those share many times over.
+_parse = lru_cache(maxsize=128)(tomllib.loads)
+
+
 def read_toml(path: Path) -> dict[str, Any]:
     try:
         with path.open("rb") as file:
@@ -120,7 +125,7 @@ def read_toml(path: Path) -> dict[str, Any]:
     if decoded is None:
         raise InputError(f"{path} is not text. Give the path of a TOML file.")
     try:
-        return tomllib.loads(decoded.text)
+        return deepcopy(_parse(decoded.text))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}.{_hint(decoded.text, str(error))}") from None
 

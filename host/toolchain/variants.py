@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path, PureWindowsPath
 
 from ..errors import InputError, suggest
@@ -276,9 +277,14 @@ def _named_mcu(workload: Description) -> str:
     return str(workload.last("mcu") or "").strip().lower()
 
 
+@cache
+def _shipped_platform_files() -> tuple[Path, ...]:
+    return tuple(sorted(shipped_platforms().glob(f"*/{PLATFORM_FILE}")))
+
+
 def _platform_files(workload: Description) -> dict[str, Path]:
     """A platform in one of the workload's own `platforms` hides a shipped one of the same name."""
-    files = sorted(shipped_platforms().glob(f"*/{PLATFORM_FILE}"))
+    files = list(_shipped_platform_files())
     for name, named_in in workload.listed("platforms"):
         own = sorted((named_in.parent / name).resolve().glob(f"*/{PLATFORM_FILE}"))
         if not own:
