@@ -16,7 +16,7 @@ MOST_NOTES = 1024
 def build_image(folder, sources, includes=()):
     zig = find_zig()
     target = ["--target=thumbv7em-none-eabihf", "-mcpu=cortex-m4", "-Os", "-ffreestanding"]
-    headers = [f"-I{path}" for path in (PROGRAMS, *includes, zig.parent / "lib/include")]
+    headers = [f"-I{path}" for path in (*includes, PROGRAMS, zig.parent / "lib/include")]
     for source in sources:
         subprocess.run([zig, "clang", *target, *headers, "-c", source], cwd=folder, check=True)
     link = [zig, "ld.lld", "--nmagic", "-T", PROGRAMS / "link.ld", *sorted(folder.glob("*.o"))]
