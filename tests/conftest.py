@@ -9,6 +9,14 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)  # before -m selects
+def pytest_collection_modifyitems(items):
+    for item in items:
+        quick = item.get_closest_marker("long_but")
+        if quick and item.callspec.id not in quick.args:
+            item.add_marker(pytest.mark.long)
+
+
 @pytest.fixture
 def command_line():
     """Runs `jouletune` with the arguments. An exception that would be a traceback fails the test."""

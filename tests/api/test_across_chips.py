@@ -120,6 +120,7 @@ def test_the_survey_shows_the_answers_figures_by_security_level(ladders):
     assert (starred["Flash"], starred["RAM"]) == ([[20000, 3]], [[200, 3]])
 
 
+@pytest.mark.long
 def test_a_real_sweep_weighs_both_architectures(tmp_path):
     sweep = {
         "variants": ["p192-ladder-f233", "avr-gf163", "jaavr-gf163", "avr-aes128"],

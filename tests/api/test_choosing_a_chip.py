@@ -125,6 +125,7 @@ def test_a_harvests_least_store_feeds_the_modules_too():
     assert answer.feasible and answer.best.restarts == 0
 
 
+@pytest.mark.long
 def test_relic_signs_on_an_avr():
     profile = jouletune.profile("secp160r1-software:mcu=atmega128:depth=2")
     assert 20e6 < profile.cycles < 60e6

@@ -73,6 +73,7 @@ def test_a_job_that_stops_fails_and_the_next_is_served(board, how):
     assert board.run("stop", b"go on") == b""
 
 
+@pytest.mark.long_but("msp430f5438a")
 @pytest.mark.parametrize(
     "build",
     [

@@ -6,6 +6,7 @@ from public_libraries import make_workload
 import jouletune
 
 
+@pytest.mark.long_but("micro_ecc-msp430f5438a-optimise=Os-ecdh")
 @pytest.mark.parametrize(
     ("library", "mcu", "options", "operation"),
     [

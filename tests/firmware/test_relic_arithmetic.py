@@ -24,6 +24,7 @@ def carry_heavy(rng, digits):
     return sum(word << 16 * index for index, word in enumerate(words))
 
 
+@pytest.mark.long_but("secp160r1")
 @pytest.mark.parametrize("curve", PRIMES)
 def test_field_routines(power_up, curve):
     board, p, rng = power_up(f"{FIELD}:curve={curve}").ready(), PRIMES[curve], random.Random(5)

@@ -30,6 +30,9 @@ def checked(board, operation, seed=b"seed"):
     return board.variant.check(operation, given, board.run(operation, given))
 
 
+@pytest.mark.long_but(
+    "secp160r1-software-clang", "secp160r1-mpy32-clang", "nistp256-software-clang", "nistp256-mpy32-clang"
+)
 @pytest.mark.parametrize(
     ("name", "compiler"),
     [*((name, "clang") for name in PAPER), ("secp160r1-software", "gcc"), ("nistp256-mpy32", "gcc")],

@@ -45,12 +45,14 @@ def with_curve(folder, name):
     return [file.parent]
 
 
+@pytest.mark.long_but("secp256k1-mpy32")
 @pytest.mark.parametrize("multiplier", ["software", "mpy32"])
 @pytest.mark.parametrize("curve", CURVES)
 def test_each_curve_signs_and_verifies(power_up, curve, multiplier):
     exercise(power_up(f"{curve}-{multiplier}").ready(), CURVES[curve])
 
 
+@pytest.mark.long_but("secp160r1-mpy32-curve1")
 @pytest.mark.parametrize(
     ("name", "curve"),
     [
@@ -73,6 +75,7 @@ def test_relics_own_arithmetic_has_none_of_our_routines():
     assert not own & {"divide_32_by_16", "invert", "fp_addm_low"}
 
 
+@pytest.mark.long
 def test_depth_speeds_signing_and_width_verifying(power_up):
     def cycles(spec):
         board = power_up(spec).ready()
@@ -85,6 +88,7 @@ def test_depth_speeds_signing_and_width_verifying(power_up):
     assert wider[1] < verify
 
 
+@pytest.mark.long
 def test_a_further_curve_is_one_entry(power_up, tmp_path):
     """Its prime is dense, so it needs another reduction than any curve of the table."""
     board = power_up("brainpoolp256r1-mpy32", workloads=with_curve(tmp_path, "brainpoolp256r1"))

@@ -127,6 +127,7 @@ async def random_session(rig, rng):
             await rig.fetch(number)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("seed", range(2))
 def test_same_bytes_at_full_size(seed):
     windows = windows_in(run(random_session, seed))
@@ -135,6 +136,7 @@ def test_same_bytes_at_full_size(seed):
     assert {True, False} == {window.clipped > 0 for window in windows}
 
 
+@pytest.mark.long_but("2")
 @pytest.mark.parametrize("seed", range(2, 5))
 def test_same_bytes_when_counts_overflow_and_the_fifo_loses_windows(seed):
     replies = run(random_session, seed, count_bits=6, fifo_depth=4)

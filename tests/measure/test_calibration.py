@@ -83,6 +83,7 @@ def test_calibration_removes_flaws_that_the_host_is_not_told_of(tmp_path, quick_
     assert energy(jouletune.sweep(config, tmp_path / "calibrated"))[1] == pytest.approx(ideal[1], rel=0.002)
 
 
+@pytest.mark.long
 def test_calibrated_energy_is_near_the_truth_and_its_interval_honest():
     rows = calibrated_accuracy.trials(40)
     table = calibrated_accuracy.summary(rows)

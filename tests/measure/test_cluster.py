@@ -108,6 +108,7 @@ except KeyboardInterrupt:
 """
 
 
+@pytest.mark.long
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
 def test_a_local_cluster_needs_no_main_guard_and_ends_quietly_at_ctrl_c(tmp_path, quick_config):
     (tmp_path / "script.py").write_text(SCRIPT.format(config=quick_config(repeats=20)), encoding="utf-8")

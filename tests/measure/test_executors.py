@@ -87,6 +87,7 @@ except KeyboardInterrupt:
 """
 
 
+@pytest.mark.long_but("Ctrl-C")
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
 @pytest.mark.parametrize("ending", ["Ctrl-C", "kill -9"])
 def test_a_stopped_sweep_keeps_its_rows_and_leaves_no_helper(tmp_path, quick_config, ending):
@@ -111,6 +112,7 @@ def test_a_stopped_sweep_keeps_its_rows_and_leaves_no_helper(tmp_path, quick_con
     assert len(read_run(tmp_path / "work" / "run").measurements) == 3
 
 
+@pytest.mark.long
 def test_a_killed_dask_worker_loses_no_row(tmp_path, config):
     distributed = pytest.importorskip("distributed")
     cluster = distributed.LocalCluster(

@@ -43,6 +43,7 @@ def test_a_lasting_fault_ends_as_a_flagged_row(sweep_with, fault, status):
     assert result.problems[status] in str(result) + failures_in_words(result)
 
 
+@pytest.mark.long_but("clipping-0.12", "corrupt-bytes-0.03")
 @pytest.mark.parametrize(
     ("fault", "chance"),
     [
@@ -137,11 +138,13 @@ def test_a_latch_up_behind_a_cut_request_is_no_hang():
     assert (tally["hang"], tally["current-limit"]) == (0, 3)
 
 
+@pytest.mark.long
 def test_a_pilot_that_meets_the_current_limit_costs_no_good_row():
     tally = fault_campaign.campaign(1, first_seed=2336)
     assert (tally["lost rows"], tally["ok"] + tally["current-limit"]) == (0, 6)
 
 
+@pytest.mark.long
 def test_random_mixes_of_faults_give_no_wrong_row_and_lose_none():
     tally = fault_campaign.campaign(12)
     assert [tally[name] for name in fault_campaign.MUST_BE_NONE] == [0, 0, 0, 0]

@@ -32,6 +32,7 @@ def unbroken(tmp_path_factory):
     return contents(jouletune.sweep(SIGNING, tmp_path_factory.mktemp("run")).folder)
 
 
+@pytest.mark.long_but("SIGKILL")
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
 @pytest.mark.parametrize("ending", ["SIGINT", "SIGKILL"])
 def test_a_stopped_sweep_resumes_to_the_same_rows(tmp_path, unbroken, ending):

@@ -23,6 +23,17 @@ def run(tmp_path_factory):
     return jouletune.sweep(_config(), tmp_path_factory.mktemp("tags") / "run")
 
 
+def test_the_smallest_tag_is_swept_and_its_area_limits_an_answer(tmp_path):
+    run = jouletune.sweep(_config(variants=["tag"], frequency=["13.56 MHz"]), tmp_path / "run")
+    [row] = run.measurements.itertuples()
+    assert not run.flagged and row.area_ge == jouletune.gateware_area("tag").area_ge
+    parts = json.loads((run.folder / "outputs.jsonl").read_text())["energy_by_part_j"]
+    assert 0 < sum(parts.values()) == pytest.approx(row.energy_j, rel=1e-6, abs=0)
+    assert jouletune.solve(run.folder, area="18 kGE").best.area_ge == row.area_ge
+    assert not jouletune.solve(run.folder, area="3 kGE").feasible
+
+
+@pytest.mark.long
 def test_rows_have_the_area_and_say_how_energy_was_found(run):
     rows = run.measurements.set_index(["variant", "frequency_hz"])
     assert len(rows) == 4 and not run.flagged and run.source == "simulated"
@@ -37,6 +48,7 @@ def test_rows_have_the_area_and_say_how_energy_was_found(run):
     assert jouletune.sweep(_config(), run.folder).measured == 0
 
 
+@pytest.mark.long
 def test_area_limits_an_answer(run, command_line):
     area_ge = run.measurements["area_ge"].max()
     assert jouletune.solve(run.folder, operation=_AES, area="18 kGE").best.area_ge == area_ge
@@ -44,6 +56,7 @@ def test_area_limits_an_answer(run, command_line):
     assert result.exit_code == 1 and f"area {area_ge:,} GE" in result.stdout
 
 
+@pytest.mark.long
 def test_a_field_must_carry_the_tag_while_it_computes(run):
     fast = run.measurements.query("variant == 'tag-aes' and frequency_hz > 13e6").iloc[0]
     mean_w, peak_w = fast["energy_j"] / fast["duration_s"], 1.2 * fast["peak_current_a"]
@@ -55,12 +68,14 @@ def test_a_field_must_carry_the_tag_while_it_computes(run):
     assert (chosen_hz(0.9 * peak_w), chosen_hz(3 * peak_w)) == (1.13e6, 13.56e6)
 
 
+@pytest.mark.long
 def test_a_run_of_tags_is_drawn_and_reported(run, tmp_path):
     assert jouletune.plot(run.folder, operation=_AES, area="18 kGE")
     jouletune.report(run.folder, tmp_path / "tags.html", operation=_AES, area="18 kGE")
     assert "18,000 GE" in (tmp_path / "tags.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.long
 def test_the_shipped_config_has_the_six_tags_at_three_clocks():
     points = jouletune.sweep(resource_folder("configs") / "tag.toml", dry_run=True).points
     assert (points["variant"].nunique(), points["frequency_hz"].nunique()) == (6, 3)
@@ -81,6 +96,7 @@ def test_what_a_tag_cannot_do_is_refused(config, text):
         jouletune.sweep(config, dry_run=True)
 
 
+@pytest.mark.long
 def test_a_netlist_has_an_allowance_of_its_own(run):
     for corner in ("maximum", "worst"):
         answer = jouletune.solve(run.folder, operation=_AES, corner=corner)
@@ -88,6 +104,7 @@ def test_a_netlist_has_an_allowance_of_its_own(run):
         assert "fast corner" in str(answer) and "published boards" not in str(answer)
 
 
+@pytest.mark.long
 def test_each_operation_of_a_tag_has_its_own_security():
     points = jouletune.sweep(_config(variants=["tag-all"]), dry_run=True).points
     variant = find_variant("tag-all")
@@ -101,6 +118,7 @@ def test_each_operation_of_a_tag_has_its_own_security():
     assert bits == {_AES: 128, "authenticate-groestl": 128, "authenticate-ecc": 80}
 
 
+@pytest.mark.long
 def test_a_profile_of_a_tag_is_priced_by_its_netlist(run):
     profile = jouletune.profile("tag-aes")
     row = run.measurements.query("variant == 'tag-aes' and frequency_hz > 13e6").iloc[0]
@@ -111,6 +129,7 @@ def test_a_profile_of_a_tag_is_priced_by_its_netlist(run):
     assert jouletune.profile("tag-aes", repeats=2).cycles == 2 * profile.cycles
 
 
+@pytest.mark.long
 def test_an_image_of_a_tag_runs(run, tmp_path):
     image = build_image(find_variant("tag-aes")).path
     result = jouletune.run(image, "tag", trace=tmp_path / "trace.txt")

@@ -22,6 +22,7 @@ EXPECTED = {
 _STORED_TAGS = Path(__file__).parents[1] / "fixtures" / "codesign.csv"
 
 
+@pytest.mark.long_but("choosing-a-tag")
 @pytest.mark.parametrize("name", EXPECTED)
 def test_a_notebook_runs_from_top_to_bottom_outside_the_checkout(name, tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))

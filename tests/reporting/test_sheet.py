@@ -91,6 +91,7 @@ def test_bad_choices_are_refused(table, options, message):
         jouletune.plot(table, **options)
 
 
+@pytest.mark.long_but("3")
 @pytest.mark.parametrize("count", [3, 20])
 def test_several_chips_and_a_variant_that_always_failed_fit_a_column(count):
     one = plain_table(paper_current, megahertz=[1, 2, 4]).assign(status="ok", operation="sign")

@@ -11,6 +11,7 @@ from jouletune.silicon.library import default_library
 from jouletune.silicon.netlist import HIGH, LOW, MOST_PINS
 
 
+@pytest.mark.long_but("modem", "tag")
 @pytest.mark.parametrize("design", PAPER_GE)
 def test_areas_are_within_those_of_the_paper(design):
     area = jouletune.gateware_area(design)
@@ -35,6 +36,7 @@ def test_an_unknown_design_gets_a_short_error(command_line, design, text):
     assert result.exit_code == 2 and text in result.stderr and result.stderr.count("\n") == 1
 
 
+@pytest.mark.long
 def test_the_core_is_latches_and_gates_with_every_pin_driven_and_no_net_overloaded():
     netlist = make_netlist(find_design("jaavr")[1], default_library())
     assert len(netlist.of_kind("latch")) == 32 * 8 + 16
@@ -46,11 +48,13 @@ def test_the_core_is_latches_and_gates_with_every_pin_driven_and_no_net_overload
     assert set(sinks) <= driven - {LOW, HIGH} and max(map(len, sinks.values())) <= MOST_PINS
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("core", ["jaavr-classic", "jaavr", "jaavr-slim"])
 def test_the_netlist_follows_the_rtl_from_a_random_state(core):
     compare_netlist(core, default_library(), seed=1, cycles=2000)
 
 
+@pytest.mark.long
 def test_a_library_without_latches_gets_a_core_of_flip_flops(osu018):
     library = read_liberty(osu018)
     counts = design_area("", make_netlist(find_design("jaavr-slim")[1], library)).counts
@@ -58,6 +62,7 @@ def test_a_library_without_latches_gets_a_core_of_flip_flops(osu018):
     compare_netlist("jaavr-slim", library, seed=2, cycles=1000)
 
 
+@pytest.mark.long_but("modem")
 @pytest.mark.skipif(not shutil.which("sta"), reason="OpenSTA is not installed")
 @pytest.mark.parametrize("design", ["modem", "jaavr-slim"])
 def test_leakage_and_the_longest_path_are_those_of_opensta(osu018, design):

@@ -59,6 +59,7 @@ def test_an_inverter_costs_its_charge_and_its_internal_energy():
     assert gates.take_energy_j() == pytest.approx([charge_j + cell.toggle_j(0, 0)], rel=1e-9, abs=0)
 
 
+@pytest.mark.long
 def test_sampled_energy_is_that_of_the_whole_job():
     tag = synthesised_tag("tag-aes")
     sampled, whole = (tag.cost("authenticate-aes", 12, b"", whole).energy for whole in (False, True))
@@ -68,6 +69,7 @@ def test_sampled_energy_is_that_of_the_whole_job():
     assert whole.by_part_j["ram"] > 100 * 10e-12 and whole.peak_power_w > 0
 
 
+@pytest.mark.long
 def test_a_job_with_one_short_burst_is_sampled_more_closely():
     tag = synthesised_tag("tag-aes")
     slow, fast = (tag.cost("authenticate-aes", divisor, b"").energy for divisor in (12, 1))

@@ -44,6 +44,7 @@ def test_a_wrong_answer_names_the_side_that_gave_it(edited):
         jouletune.check_gateware(edited("summer.py", "return self.total", "return self.total ^ 1"))
 
 
+@pytest.mark.long
 def test_it_is_a_part_of_its_own_in_a_sweep_and_held_cycles_are_in_a_profile(tmp_path):
     sweep = {"variants": [str(_EXAMPLE)], "supply": "1.2 V", "frequency": "13.56 MHz"}
     run = jouletune.sweep({"sweep": sweep | {"repeats": 1}}, tmp_path / "run")

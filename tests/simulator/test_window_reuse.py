@@ -143,6 +143,7 @@ def test_threads_share_one_memory(window):
     assert reuse.hits + reuse.misses == 40 and reuse.hits >= 24
 
 
+@pytest.mark.long_but("many")
 @pytest.mark.parametrize(("words", "windows"), [(300, 4200), (8000, 4000)], ids=["many", "large"])
 def test_the_oldest_windows_are_forgotten(program, words, windows):
     fill = f"mov #0x1C00, r5 | again: mov r4, 0(r5) | add #2, r5 | cmp #{0x1C00 + 2 * words}, r5 | jne again"

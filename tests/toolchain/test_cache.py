@@ -203,6 +203,7 @@ def test_what_a_generator_asks_about_counts(marked, monkeypatch, expression):
     assert marks(workload) == ["b"]
 
 
+@pytest.mark.long
 def test_random_edits_additions_and_removals_give_the_image_of_a_fresh_build(
     marked, compiler, monkeypatch, tmp_path, tools_run
 ):

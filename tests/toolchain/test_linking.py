@@ -105,6 +105,7 @@ def test_too_much_code_for_clang_gets_two_lines(workload, edit):
     assert "compiler=gcc" in what_to_do
 
 
+@pytest.mark.long
 def test_gcc_fills_the_flash_on_both_sides_of_64_kb(workload, edit):
     try:
         find_gcc("msp430-elf-gcc", None)

@@ -65,6 +65,7 @@ def random_problem(random):
     return Dataset(table, chips), made, measured, 1 + reach, max(boards, key=boards.get)
 
 
+@pytest.mark.long_but("0")
 @pytest.mark.parametrize("first_seed", range(0, 400, 100))
 def test_no_answer_is_dearer_than_a_measured_point_nor_bounded_below_one(first_seed):
     outcomes = set()

@@ -114,6 +114,7 @@ def random_limits(random, truths):
     return limits | {name: value for name, value in others.items() if random.random() < 0.2}
 
 
+@pytest.mark.long_but("0")
 @pytest.mark.parametrize("first_seed", range(0, 1000, 100))
 def test_the_solver_agrees_with_brute_force(first_seed):
     outcomes = set()

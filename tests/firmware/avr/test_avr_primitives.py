@@ -16,6 +16,7 @@ LEAN_AND_FAST = [
 SPECS = [spec for pair in LEAN_AND_FAST for spec in pair]
 
 
+@pytest.mark.long_but("avr-aes128", "avr-groestl256", "avr-gf163")
 @pytest.mark.parametrize("spec", SPECS)
 def test_the_same_instructions_run_whatever_the_secret(spec):
     board = Ours(spec)

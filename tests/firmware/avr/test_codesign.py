@@ -31,6 +31,7 @@ def agreed_x(openssl, tmp_path_factory):
     return derive
 
 
+@pytest.mark.long_but("codesign-wide")
 @pytest.mark.parametrize("name", MOST_CYCLES)
 def test_a_partition_agrees_with_openssl_in_the_same_cycles_for_each_key(name, agreed_x, checker):
     multiply, counts = checker("avr-gf163")["multiply"], set()
@@ -63,6 +64,7 @@ def test_the_check_refuses_a_wrong_proof_and_one_at_infinity():
             variant.check("authenticate-ecc", given, proof + b"\x90\x00")
 
 
+@pytest.mark.long
 def test_the_config_has_every_partition():
     points = jouletune.sweep(resource_folder("configs") / "codesign.toml", dry_run=True).points
     assert set(points["variant"]) >= set(MOST_CYCLES)

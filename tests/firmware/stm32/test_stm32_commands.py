@@ -113,6 +113,7 @@ def test_a_harvests_least_store_holds_the_jobs_charge():
     assert (answer.best.finished, answer.best.restarts) == (True, 0)
 
 
+@pytest.mark.long
 def test_relic_signs_and_a_tail_call_has_its_own_frame():
     profile = jouletune.profile(f"secp160r1-mpy32:mcu={CHIP}")
     assert 0.8e6 < profile.cycles < 1.3e6

@@ -11,6 +11,7 @@ def multiplier(request):
     return f":multiplier={request.param}"
 
 
+@pytest.mark.long_but("secp160r1-hardware")
 def test_field_operations_are_fully_reduced_and_take_one_path(parts, multiplier):
     chip = parts(multiplier)
     p, unscale = chip.p, pow(chip.radix, -1, chip.p)
@@ -21,6 +22,7 @@ def test_field_operations_are_fully_reduced_and_take_one_path(parts, multiplier)
     assert len(chip.paths["field"]) == 1
 
 
+@pytest.mark.long_but("secp160r1-hardware")
 def test_inversion_modulo_the_prime_and_the_order(parts, multiplier):
     chip = parts(multiplier)
     p, n = chip.p, chip.n

@@ -41,6 +41,7 @@ def test_additions_of_equal_opposite_and_infinite_points(parts):
             assert sums == [chip.multiple(2 * j), *[chip.multiple(j + k)] * 2], (j, k, z)
 
 
+@pytest.mark.long_but("secp160r1-512-False")
 @pytest.mark.parametrize(
     ("curve", "points", "has_doubling_scalars"),
     [("secp160r1", 512, False), ("secp160r1", 2048, True), ("nistp256", 32, True), ("nistp256", 512, True)],

@@ -65,6 +65,7 @@ def signer(power_up, curve):
     return Signer(power_up(f"{curve}-mpy32-tuned"))
 
 
+@pytest.mark.long_but("secp160r1-mpy32-tuned-clang", "nistp256-mpy32-tuned-clang")
 @pytest.mark.parametrize("compiler", ["clang", "gcc"])
 @pytest.mark.parametrize("name", VARIANTS)
 def test_defaults_are_right_take_one_path_and_meet_the_limits(power_up, name, compiler):
@@ -75,6 +76,7 @@ def test_defaults_are_right_take_one_path_and_meet_the_limits(power_up, name, co
     assert 0 < board.cycles <= LIMITS[name]["verify"]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "options", ["optimise=O0:comb=8", "optimise=O3:nonce=rfc6979:compiler=gcc", "optimise=Os:run_from=ram"]
 )
@@ -105,6 +107,7 @@ def test_rfc6979_vectors(power_up):
         assert board.run("sign", given) == bytes.fromhex(signature)
 
 
+@pytest.mark.long_but("nistp256")
 def test_rfc6979_takes_one_path_whichever_candidate_is_in_range(power_up, curve, monkeypatch):
     signer = Signer(power_up(f"{curve}-mpy32-tuned:nonce=rfc6979"))
     signer.board.chip.start_path_hashes()

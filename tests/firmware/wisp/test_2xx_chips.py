@@ -191,6 +191,7 @@ def test_boot_is_one_window(commanded):
     assert (chip.resets, window[-1].frequency_hz) == (1, 8e6)
 
 
+@pytest.mark.long_but("msp430f2132-clang", "msp430f233-clang")
 @pytest.mark.parametrize("compiler", ["clang", "gcc"])
 @pytest.mark.parametrize("mcu", MODELS)
 def test_ordinary_c_arithmetic(firmware, tmp_path, mcu, compiler):

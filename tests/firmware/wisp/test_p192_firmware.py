@@ -75,6 +75,7 @@ class Routines:
         return int.from_bytes(self.chip.read(self.result, 24), "little"), self.chip.cycles - before
 
 
+@pytest.mark.long_but("p192-ladder-f2132:hybrid=0", "p192-ladder-f233:hybrid=0")
 @pytest.mark.parametrize("spec", KERNELS)
 def test_field_arithmetic_is_right_and_takes_one_time(firmware, spec):
     routines, chance = Routines(firmware(spec)), random.Random(1)
@@ -123,6 +124,7 @@ def test_mspdebug_counts_the_same_cycles(firmware, name):
     assert int(re.search(r"MCLK:\s*(\d+)", output.stdout)[1]) == chip.cycles - start + surplus
 
 
+@pytest.mark.long_but("p192-ladder-f2132", "p192-ladder-f233")
 @pytest.mark.parametrize(
     "spec",
     [

@@ -107,6 +107,7 @@ def test_nfcpy_authenticates_with_aes_and_groestl(activate, divisor, pause_cycle
     assert first_bytes(device) == "02>02 03>13 a2>02 b3>a2 03>03"
 
 
+@pytest.mark.long
 def test_nfcpy_authenticates_with_all_three_in_one_ram(activate):
     tag, device = activate("tag-all", divisor=1)
     ram = device.field.tags[0].memory("ram.bytes")
@@ -138,6 +139,7 @@ def test_nfcpy_recovers_from_a_damaged_frame_in_either_chain(activate, frame, wh
     assert len(device.frames) > 4
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("command", "status"),
     [
@@ -182,6 +184,7 @@ def test_frames_keep_to_the_readers_size_and_others_blocks_are_ignored(reader_of
     assert reader.request() is None
 
 
+@pytest.mark.long
 def test_an_extension_is_repeated_and_deselect_halts_the_tag_in_mid_computation(reader_of):
     reader = reader_of("tag-all", divisor=4)
     point = little_endian(ecdsa.SECP160r1.generator).hex()
@@ -211,6 +214,7 @@ def test_the_job_is_checked_and_timed(reader_of, name, operation, key):
     assert 0.75 < (tag.cycles - job.first_cycle) / (job.duration_s * CARRIER_HZ) < 1
 
 
+@pytest.mark.long
 def test_a_users_workload_runs_on_the_tag(tmp_path):
     files = {
         "workload.toml": 'mcu = "tag"\nbuffer_bytes = 100\noperations.add = {}\ncompile.sources = "add.c"',

@@ -131,6 +131,7 @@ def test_the_instructions_are_refused_on_a_core_with_a_multiplier():
         Extensions(has_fold=True).microcode(VARIANTS["jaavr"])
 
 
+@pytest.mark.long
 def test_the_core_does_both_instructions_in_one_cycle_as_the_model_does():
     noise, model = random.Random(3), Extensions(has_fold=True)
     model.read = lambda cpu, register: 3 * register
@@ -166,6 +167,7 @@ def test_the_core_does_both_instructions_in_one_cycle_as_the_model_does():
     assert written == [*expected, 0]
 
 
+@pytest.mark.long_but("comb4")
 @pytest.mark.parametrize("name", ["comb2", "comb4", "virtual", "extended", "extended:fold=false"])
 def test_products_and_squares_of_edge_values_are_right_in_place_and_take_equally_long(name):
     variant = find_variant(f"codesign-{name}")

@@ -118,6 +118,7 @@ def test_combas_product_may_replace_a_factor_or_the_quotient(right, quotient, pr
     simulate(comba.Comba(), script)
 
 
+@pytest.mark.long_but("4-False")
 @pytest.mark.parametrize(("width", "has_squarer"), [(1, False), (2, True), (4, False), (8, True)])
 def test_digit_serial_multiplies_adds_and_squares_in_place(width, has_squarer):
     async def script(bench):
@@ -137,6 +138,7 @@ def test_digit_serial_multiplies_adds_and_squares_in_place(width, has_squarer):
     simulate(DigitSerial(width, has_squarer), script)
 
 
+@pytest.mark.long_but("False")
 @pytest.mark.parametrize("has_squarer", [False, True])
 def test_digit_serial_follows_its_model_in_every_command_on_any_bytes(has_squarer):
     async def script(bench):

@@ -8,11 +8,13 @@ from jouletune.gateware.tag.core import VARIANTS, Core
 _SHORT = ("aes", "mul160")
 
 
+@pytest.mark.long_but("jaavr-slim")
 @pytest.mark.parametrize("core", MODELS)
 def test_random_programs_with_interrupts_run_in_lockstep(core):
     assert all(compare_program(core, seed) > 20 for seed in range(10))
 
 
+@pytest.mark.long_but("jaavr-slim")
 @pytest.mark.parametrize("core", MODELS)
 def test_short_workloads_run_in_lockstep(core):
     variants = [each for each in workloads(core) if any(word in each.name for word in _SHORT)]

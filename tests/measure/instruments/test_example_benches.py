@@ -9,6 +9,7 @@ from jouletune.resources import resource_folder
 EXAMPLES = sorted(resource_folder("configs").glob("bench-*.toml"))
 
 
+@pytest.mark.long_but("bench-chipwhisperer", "bench-joulescope", "bench-openadc", "bench-ppk2", "bench-uno")
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)
 def test_each_example_plans_a_sweep_without_its_instruments(example, command_line):
     result = command_line("sweep", example, "--dry-run")

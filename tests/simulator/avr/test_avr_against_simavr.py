@@ -24,6 +24,7 @@ def test_random_programs_after_each_instruction(seed, model):
     assert compare_program(seed, model=model) is None
 
 
+@pytest.mark.long_but("avr-aes128", "avr-secp160r1")
 @pytest.mark.parametrize("variant", avr_variants(), ids=lambda variant: variant.name)
 def test_every_workload(variant):
     for operation in variant.operations:

@@ -14,6 +14,7 @@ CURVES = {"secp160r1": SECP160r1, "secp192r1": NIST192p, "secp224r1": NIST224p, 
 BUILDS = [build.name for variant in avr_variants() for build in with_each_option(variant)]
 
 
+@pytest.mark.long_but("avr-aes128", "avr-secp160r1", "avr-gf163", "avr-groestl256", "avr-mul160")
 @pytest.mark.parametrize("name", BUILDS)
 def test_results_are_right_in_constant_time_and_within_the_limit(name):
     board = Ours(name)
@@ -34,6 +35,7 @@ def test_every_workload_has_a_limit_and_a_jaavr_variant():
     assert [f"ja{variant.name}" for variant in variants] == [clone.name for clone in avr_variants("jaavr")]
 
 
+@pytest.mark.long_but("avr-aes128")
 @pytest.mark.parametrize(
     "name", sorted({each.checker.path: each.name for each in avr_variants()[::-1]}.values())
 )
@@ -52,6 +54,7 @@ def test_multiplications_carry(method):
         board.variant.check("multiply", given, board.run("multiply", given).result)
 
 
+@pytest.mark.long_but("secp160r1-unrolled")
 @pytest.mark.parametrize("multiplication", ["unrolled", "looped"])
 @pytest.mark.parametrize("curve", CURVES)
 def test_field_arithmetic_at_its_edges(curve, multiplication):
@@ -94,6 +97,7 @@ def request(curve, scalar, point=None):
     return scalar.to_bytes(curve.baselen) + (point or bytes(curve.generator.to_bytes()))
 
 
+@pytest.mark.long_but("secp160r1")
 @pytest.mark.parametrize("name", CURVES)
 def test_scalars_at_which_a_ladder_meets_infinity(name):
     board, curve = Ours(f"avr-{name}"), CURVES[name]
@@ -113,6 +117,7 @@ def test_the_key_pair_of_rfc_6979_appendix_a_2_5():
     )
 
 
+@pytest.mark.long_but("clang")
 def test_the_ladder_takes_one_path_whatever_the_secret(compiler):
     board = Ours(f"avr-secp160r1:compiler={compiler}")
     board.chip.start_path_hashes()
