@@ -17,7 +17,7 @@ mod peripheral;
 mod python;
 mod reuse;
 pub mod time;
-#[cfg(target_arch = "x86_64")]
+#[cfg(all(feature = "translator", target_arch = "x86_64"))]
 mod x86;
 
 use crate::core::{Activity, Agenda, Core, Effect, Trap};

@@ -341,7 +341,7 @@ impl Msp430 {
     #[cold]
     pub(super) fn forget_code(&mut self) {
         self.code.clear(&mut self.space.system.board.memory);
-        #[cfg(target_arch = "x86_64")]
+        #[cfg(all(feature = "translator", target_arch = "x86_64"))]
         self.jit.clear();
     }
 }

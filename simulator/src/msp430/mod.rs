@@ -22,7 +22,7 @@ pub mod f5438a;
 pub mod fr5xx;
 mod fram;
 mod instruction;
-#[cfg(target_arch = "x86_64")]
+#[cfg(all(feature = "translator", target_arch = "x86_64"))]
 mod jit;
 mod lend;
 mod multiplier;
@@ -57,7 +57,7 @@ pub fn build(device: &'static Device, options: &Options) -> Result<Box<dyn Core>
         registers: [0; REGISTERS],
         space: AddressSpace::new(device, options)?,
         code: CodeCache::default(),
-        #[cfg(target_arch = "x86_64")]
+        #[cfg(all(feature = "translator", target_arch = "x86_64"))]
         jit: jit::Jit::default(),
         phase: Phase::Stopped,
         due_interrupt: None,
@@ -89,7 +89,7 @@ struct Msp430 {
     registers: [u32; REGISTERS],
     space: AddressSpace,
     code: CodeCache,
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(all(feature = "translator", target_arch = "x86_64"))]
     jit: jit::Jit,
     phase: Phase,
     due_interrupt: Option<u16>,
@@ -371,9 +371,9 @@ impl Core for Msp430 {
         if self.spinning && self.due_interrupt.is_none() {
             return self.spin_until(cycle);
         }
-        #[cfg(target_arch = "x86_64")]
+        #[cfg(all(feature = "translator", target_arch = "x86_64"))]
         return self.run_translated(cycle);
-        #[cfg(not(target_arch = "x86_64"))]
+        #[cfg(not(all(feature = "translator", target_arch = "x86_64")))]
         self.step_until(cycle)
     }
 

@@ -77,10 +77,10 @@ pub struct Terminal(pub &'static [Pin]);
 /// A terminal from its pins, each as port, number and alternate function.
 macro_rules! terminal {
     ($($port:ident $bit:literal $function:literal),*) => {
-        $crate::arm::stm32::counting::Terminal(&[$(
+        $crate::arm::stm32::counting::Terminal(const { &[$(
             $crate::board::pins::Pin::new((stringify!($port).as_bytes()[0] - b'A') as usize, $bit)
                 .with_function($function)
-        ),*])
+        ),*] })
     };
 }
 pub(super) use terminal;

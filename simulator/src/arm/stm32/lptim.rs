@@ -378,10 +378,10 @@ impl Peripheral<System> for Lptim {
         }
         let time_of =
             |steps| clock.tick_after(system.now, self.divider.ticks_for(steps, self.divisor()));
-        if awaited & (CMPM | ARRM) != 0
-            && let Some(steps) = self.tally.steps_to(awaited)
-        {
-            schedule.agenda.add(time_of(steps), effect);
+        if awaited & (CMPM | ARRM) != 0 {
+            if let Some(steps) = self.tally.steps_to(awaited) {
+                schedule.agenda.add(time_of(steps), effect);
+            }
         }
         if unit.output.carry_waveform(system, schedule) {
             schedule.agenda.add(time_of(self.tally.steps_to_stop()), unit.output.effect(system));
