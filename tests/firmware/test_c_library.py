@@ -10,9 +10,9 @@ WORKLOADS = Path(__file__).parent / "workloads"
 RUN, FAILED = 4, 6
 WHOLE = [
     "atmega128:part=all",
-    "atmega128:part=all:compiler=gcc",
-    "msp430f5438a:part=all:compiler=gcc",
-    "msp430f5438a:part=all:mcu=stm32l476",
+    pytest.param("atmega128:part=all:compiler=gcc", marks=pytest.mark.long),
+    pytest.param("msp430f5438a:part=all:compiler=gcc", marks=pytest.mark.long),
+    pytest.param("msp430f5438a:part=all:mcu=stm32l476", marks=pytest.mark.long),
 ]
 TEXT, MATHEMATICS = [*WHOLE, "msp430f5438a"], [*WHOLE, "msp430f5438a:part=mathematics"]
 
@@ -26,7 +26,9 @@ def start(power_up):
     return started
 
 
-@pytest.fixture(scope="module", params=[*TEXT, "msp430f233:compiler=gcc"])
+@pytest.fixture(
+    scope="module", params=[*TEXT, pytest.param("msp430f233:compiler=gcc", marks=pytest.mark.long)]
+)
 def board(request, start):
     return start("c_library", f"library-{request.param}")
 

@@ -12,7 +12,7 @@ ARITHMETIC = Path(__file__).parent / "workloads" / "arithmetic"
 BUILDS = [
     "",
     ":multiplier=software:optimise=Os",
-    ":compiler=gcc:multiplier=software",
+    pytest.param(":compiler=gcc:multiplier=software", marks=pytest.mark.long),
     ":mcu=stm32l476:optimise=Oz",
 ]
 

@@ -123,7 +123,7 @@ def test_a_function_pays_for_its_own_misses():
     image = SimpleNamespace(functions=[Function("hits", 0, 2), Function("misses", 2, 2)])
     recording = Recording(FRAM, image, 3.0)
     recording.add([span(8, flash_cycles=2400, cache_misses=1200)])
-    stack = {"parent": None, "stack": 0, "calls": 1, "entry_sp": 0, "lowest_sp": 0}
+    stack = {"parent": None, "stack": 0, "calls": 1, "frame_bytes": 0}
     recording.entries = [SimpleNamespace(function=n, **stack, **vars(each)) for n, each in enumerate(loops)]
     rows = by_function(build_stacks(recording)).set_index("function")
     amps = rows["self_energy_j"] / 3.0 / (1200 / 8e6)

@@ -32,6 +32,7 @@ def test_inversion_modulo_the_prime_and_the_order(parts, multiplier):
     assert len(chip.paths["invert"]) == 1
 
 
+@pytest.mark.long_but("secp160r1-hardware")
 def test_scalar_products_take_unreduced_operands(parts, multiplier):
     chip = parts(multiplier)
     n, whole = chip.n, 1 << 8 * chip.curve.baselen
