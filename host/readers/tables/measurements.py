@@ -92,11 +92,12 @@ def _hints(
     decimal: str | None = None,
     sheet: str | None = None,
 ) -> TableHints:
+    decimal_mark(decimal)  # refuses another word, even for a table with no numbers in text
     return TableHints(
         {quantity_named(key, "columns"): heading for key, heading in (columns or {}).items()},
         units or {},
         {quantity_named(key, "fill"): str(value) for key, value in (fill or {}).items()},
-        decimal_mark(decimal),
+        decimal,
         sheet,
     )
 
