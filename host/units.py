@@ -7,6 +7,7 @@ from .errors import InputError
 from .text.cells import tidy
 from .text.numbers import CellError, DecimalMark, split_number
 
+DAY_S = 86_400
 COUNT = "count"
 POWER_OR_DBM = "W or dBm"  # a level in dBm is left for `from_dbm`
 

@@ -1,7 +1,6 @@
 """Reads what `fit`, `solve`, `harvest`, `plot` and `report` work on: tables, runs and their chips."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypedDict, TypeVar, Unpack, cast
 
@@ -59,6 +58,7 @@ def load_question(data: Data, **options: Unpack[SolveOptions]) -> tuple[Dataset,
 
 
 def load_dataset(data: Data, **options: Unpack[DataOptions]) -> Dataset:
+    """Reads runs and tables into one dataset, with the chips that their rows name."""
     reading: dict[str, Any] = dict(options)
     given, by, ignore, cycles = (reading.pop(name, None) for name in ("mcu", "by", "ignore", "cycles"))
     chips = [chip if isinstance(chip, Mcu) else find_mcu(chip) for chip in as_tuple(given)]
@@ -82,10 +82,15 @@ def load_dataset(data: Data, **options: Unpack[DataOptions]) -> Dataset:
     warnings: dict[str, list[str]] = {}
     for variant, texts in (item for run in runs for item in run.warnings.items()):
         warnings.setdefault(variant, []).extend(texts)
-    dataset = Dataset(table, mcus, as_tuple(by), as_tuple(ignore), job_cycles, files, missing, finished)
-    return replace(
-        dataset,
+    return Dataset(
         table=_with_tasks(table, runs, (reading.get("fill") or {}).get("task")),
+        mcus=mcus,
+        by=as_tuple(by),
+        ignore=as_tuple(ignore),
+        cycles=job_cycles,
+        mcu_files=files,
+        missing=missing,
+        finished_images=finished,
         warnings=warnings,
         rests={key: rest for run in runs for key, rest in run.rests.items()},
         unbuilt=tuple(dict.fromkeys(name for run in runs for name in run.unbuilt)),
@@ -138,7 +143,10 @@ def _read_sources(
 
 
 def _with_shared_options(table: pd.DataFrame, runs: Sequence[RunRows]) -> pd.DataFrame:
-    """One image has one set of options. Left empty in an older run, they would pass for another condition."""
+    """Fills in build options from other rows of the same image.
+
+    Left empty, as in an older run, they would pass for another condition.
+    """
     for name in {name for run in runs for name in run.options}:
         if "image" in table and table[name].isna().any():
             table[name] = table[name].fillna(table.groupby(["variant", "image"])[name].transform("first"))
@@ -202,7 +210,7 @@ def run_folders(data: Data) -> list[Path]:
 
 
 def _with_chip_names(table: pd.DataFrame, chips: Sequence[Mcu]) -> pd.DataFrame:
-    """One chip given by the user is the chip of every row that names none."""
+    """Gives the user's one chip to every row that names none, and refuses a chip that no row has."""
     named = Dataset(table).values("mcu")
     if len(chips) == 1:
         name = next((name for name in named if name.casefold() == chips[0].name.casefold()), chips[0].name)

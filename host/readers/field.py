@@ -18,8 +18,8 @@ MAX_ROWS = 100_000
 _DISTANCE = "distance dist range abstand entfernung d r"
 _POWER = f"{POWER.names} pout pin pdc"
 _KINDS = {
-    "distance": ColumnKind("distance_m", "m", _DISTANCE, _DISTANCE, "cm", may_be_qualified=True),
-    "power": ColumnKind("power_w", POWER_OR_DBM, _POWER, _POWER, "uW", may_be_qualified=True),
+    "distance": ColumnKind("distance_m", "m", _DISTANCE, _DISTANCE, may_be_qualified=True),
+    "power": ColumnKind("power_w", POWER_OR_DBM, _POWER, _POWER, may_be_qualified=True),
 }
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 from ..errors import InputError
 from ..text.cells import Cell
 from ..tuning.arrays import Floats
+from ..units import DAY_S
 from .tables.finder import find_columns, heading_score
 from .tables.grid import Grid, read_grid
 from .tables.values import Values
@@ -19,7 +20,6 @@ from .tables.vocabulary import CURRENT, POWER, QUANTITIES, SUPPLY
 MAX_SAMPLES = 1_000_000
 _TIME_STAMP = re.compile(r"\s*\d{4}-\d\d-\d\d")
 _TIME_OF_DAY = re.compile(r"\s*\d\d?:\d\d(:\d\d([.,]\d+)?)?\s*")
-_DAY_S = 86400
 _KINDS = {"time": QUANTITIES["duration"], "power": POWER, "voltage": SUPPLY, "current": CURRENT}
 
 
@@ -40,6 +40,7 @@ class PowerLog:
 
 
 def read_power_log(log: Path | str | pd.DataFrame, decimal: str | None = None) -> PowerLog:
+    """Reads a log as power over rising time, in SI units."""
     # Rows that a workbook hides count: without them, their time would get another power.
     grid = read_grid(log, heading_score(_KINDS))
     if not 2 <= len(grid.lines) <= MAX_SAMPLES:
@@ -57,8 +58,8 @@ def read_power_log(log: Path | str | pd.DataFrame, decimal: str | None = None) -
     if stamps:
         columns["time"] = _stamped_seconds(grid, stamps[0])
     elif _TIME_OF_DAY.fullmatch(str(grid.columns[found["time"]][0])):
-        past_midnight = np.diff(columns["time"], prepend=0.0) < -_DAY_S / 2
-        columns["time"] += _DAY_S * np.cumsum(past_midnight)
+        past_midnight = np.diff(columns["time"], prepend=0.0) < -DAY_S / 2
+        columns["time"] += DAY_S * np.cumsum(past_midnight)
     time, power = columns["time"], np.prod([columns[key] for key in factors], axis=0)
     grid.refuse(
         ~np.isfinite(time * power), "the time or the power is missing. Fill it in, or delete the row."

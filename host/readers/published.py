@@ -18,6 +18,7 @@ _AREAS = ("added_area_ge", "rom_area_ge", "ram_area_ge")
 
 
 def read_published(paper: str | None = None, operation: str | None = None) -> pd.DataFrame:
+    """Reads the papers' results, or those of one paper or operation."""
     files = _files()
     if paper is not None:
         name = unicodedata.normalize("NFC", paper).casefold().replace("ö", "oe")
@@ -48,8 +49,10 @@ def _files() -> dict[str, Path]:
 
 
 def as_published(source: DataSource) -> pd.DataFrame | None:
-    """The rows of one of those files, or of a selection from `published()`. Most have no supply or clock,
-    so they are not a table of measurements. None for anything else."""
+    """Reads a source that is one of the papers' files, or a selection from `published()`. None for others.
+
+    Most of their rows have no supply or clock, so they cannot be read as measurements.
+    """
     if isinstance(source, pd.DataFrame):
         is_ours = {*_TEXTS, *_AREAS} <= set(source.columns) and source["source"].eq("published").all()
         return source if is_ours else None

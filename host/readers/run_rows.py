@@ -78,7 +78,7 @@ def read_run_rows(folder: Path, given: Mapping[str, Mcu]) -> RunRows:
         workloads = {name: str(image["workload"]) for name, image in images.items() if "workload" in image}
         warnings, unbuilt = _warnings(run, mcus), list(map(str, run.manifest.get("unbuilt") or ()))
     except DAMAGE:
-        raise InputError(f"{folder / MANIFEST} is damaged. Sweep into the run again to mend it.") from None
+        raise _damaged(run) from None
     return RunRows(
         folder.resolve().name,
         _with_known_gain_error(table, run),
@@ -91,6 +91,10 @@ def read_run_rows(folder: Path, given: Mapping[str, Mcu]) -> RunRows:
         options=tuple(run.manifest.get("options") or ()),
         rests=rests_of_run(run),
     )
+
+
+def _damaged(run: Run) -> InputError:
+    return InputError(f"{run.folder / MANIFEST} is damaged. Sweep into the run again to mend it.")
 
 
 def _warnings(run: Run, mcus: Mapping[str, Mcu]) -> dict[str, list[str]]:
@@ -130,13 +134,10 @@ def modules_of_run(run: Run) -> dict[str, tuple[str, ...]]:
             if "workload" in image:
                 found[name] = (PLATFORM,)
             elif "modules" in image and (mcu := chips.get(image["mcu"].casefold())):
-                found[name] = tuple(each for each in image["modules"] if module_of(each) in mcu.modules) or (
-                    NONE,
-                )
+                known = tuple(each for each in image["modules"] if module_of(each) in mcu.modules)
+                found[name] = known or (NONE,)
     except DAMAGE:
-        raise InputError(
-            f"{run.folder / MANIFEST} is damaged. Sweep into the run again to mend it."
-        ) from None
+        raise _damaged(run) from None
     return found
 
 
@@ -199,7 +200,7 @@ def _repriced(
 
 
 def _with_known_gain_error(table: pd.DataFrame, run: Run) -> pd.DataFrame:
-    """The first release left an uncalibrated virtual meter's gain error out of its rows' uncertainty."""
+    """Adds an uncalibrated virtual meter's gain error to the uncertainty, which runs of 0.1.0 left out."""
     try:
         error = abs(float(run.manifest["config"]["bench"]["virtual"]["gain_error"]))
     except (KeyError, TypeError, ValueError):

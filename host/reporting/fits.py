@@ -60,7 +60,7 @@ def _overview(title: str, fits: Sequence[SeriesFit]) -> Table:
             fit.model,
             *(percent(fit.held_out_errors.get(law)) for law in laws),
             f"{fit.mean_cycles:,.0f}" if fit.mean_cycles else "",
-            f"{fit.slowest_key - 1:+.2%}" if fit.slowest_key else "",
+            f"{fit.slowest_input - 1:+.2%}" if fit.slowest_input else "",
             str(fit.flagged_windows),
         )
         for fit in fits
@@ -130,7 +130,7 @@ def _residuals(residuals: pd.DataFrame) -> Table:
             format_quantity(row["current_a"], "A", 4),
             percent(row["current_residual"]),
             percent(row["cycles_residual"]),
-            "outlier" if row["wild"] else "",
+            "outlier" if row["outlier"] else "",
         )
         for row in residuals.to_dict("records")
     ]

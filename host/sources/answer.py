@@ -70,7 +70,7 @@ def choose_for_source(
         )
     refuse_unknown(space)
     answer = _choose(space, source, connection)
-    if len(space.missing) and (promising := _could_do_better(space.hoped, answer)).any():
+    if len(space.missing) and (promising := _could_do_better(space.best_case, answer)).any():
         raise InputError(
             f"{space.missing['run'].iloc[0]} is unfinished or adaptive, and settings that it has not "
             f"measured ({promising.sum()}) may suit this source better. Run its sweep again, in full."
@@ -78,18 +78,18 @@ def choose_for_source(
     return answer
 
 
-def _could_do_better(hoped: DesignSpace, answer: Harvest) -> Flags:
+def _could_do_better(best_case: DesignSpace, answer: Harvest) -> Flags:
     """Flags the unmeasured settings that might win by a source's own measure, which is not `solve`'s."""
-    within = meets_other_limits(hoped) if answer.store else hoped.feasible()
-    best, supply_v = answer.best, hoped.column("supply_v")
+    within = meets_other_limits(best_case) if answer.store else best_case.feasible()
+    best, supply_v = answer.best, best_case.column("supply_v")
     if best is None:
-        return meets_other_limits(hoped)
+        return meets_other_limits(best_case)
     if answer.reader:
-        fits = hoped.column("power_w") <= answer.reader.available_w
-        return within & fits & (hoped.column("latency_s") * _WORTH_KNOWING < best.latency_s)
-    charge_c = hoped.column("energy_j") / supply_v
+        fits = best_case.column("power_w") <= answer.reader.available_w
+        return within & fits & (best_case.column("latency_s") * _WORTH_KNOWING < best.latency_s)
+    charge_c = best_case.column("energy_j") / supply_v
     if answer.store and not answer.needed_power_w:  # a lower floor leaves more of the store to use
-        least_v = least_supplies(hoped) if answer.connection.kind == "direct" else supply_v
+        least_v = least_supplies(best_case) if answer.connection.kind == "direct" else supply_v
         floor_v = answer.connection.floor_v(least_v, supply_v, None)
         fall_v = np.maximum(answer.store.full_v - floor_v, ROUNDING)
         charge_c = charge_c * (answer.store.full_v - answer.store.floor_v) / fall_v

@@ -1,8 +1,8 @@
 """Chooses what `sweep --adaptive` measures next, so that few points find the best setting.
 
-A setting is measured only while a hopeful estimate of it could beat the best one so far. The estimates
-never assume that energy falls with the clock. They do assume that within a core level the current is
-smooth and bends upwards if at all, and that a higher level or supply never lowers it.
+A setting is measured only while its best case, the least that it could cost, beats the best setting so far.
+The estimates never assume that energy falls with the clock. They do assume that within a core level the
+current is smooth and bends upwards if at all, and that a higher level or supply never lowers it.
 """
 
 from collections.abc import Mapping
@@ -91,36 +91,40 @@ def _settings(table: pd.DataFrame) -> list[dict[Any, Any]]:
     return table[["operation", *_SETTING]].drop_duplicates().to_dict("records") if len(table) else []
 
 
-def hoped_estimate(model: Model, level: int, supply_v: float, clocks: Floats, margins: Margins) -> Estimate:
+def best_case_estimate(
+    model: Model, level: int, supply_v: float, clocks: Floats, margins: Margins
+) -> Estimate:
     """The least that a model's points make plausible at settings that it does not cover."""
     points, unknown = model.points, np.full(len(clocks), np.nan)
     settings = np.column_stack((np.full(len(clocks), supply_v), np.full(len(clocks), level), clocks, unknown))
     measured = np.column_stack((points.supply_v, points.level, points.frequency_hz, points.current.mean))
     both = np.concatenate((settings, measured))
     order = np.lexsort(both.T[2::-1])
-    hoped = np.empty(len(both))
-    hoped[order] = _hoped_currents(*both[order].T)
-    current = hoped[: len(clocks)]
+    best_case = np.empty(len(both))
+    best_case[order] = _best_case_currents(*both[order].T)
+    current = best_case[: len(clocks)]
     cycles = _least_cycles(points.frequency_hz, points.cycles.mean, clocks)
     bounds = current * least_current_margin(model, margins), cycles * cycles_margin(model, margins)
     return Estimate(current, cycles, *bounds, np.full(len(clocks), -1))
 
 
-def _hoped_currents(supply: Floats, level: Floats, clock: Floats, current: Floats) -> Floats:
+def _best_case_currents(supply: Floats, level: Floats, clock: Floats, current: Floats) -> Floats:
     """The least plausible current at each setting, sorted by supply, level and clock. Unknown is NaN."""
-    pieces, good, hoped = equal_runs(supply, level), np.isfinite(current), np.zeros(len(clock))
+    pieces, good, best_case = equal_runs(supply, level), np.isfinite(current), np.zeros(len(clock))
     for piece in pieces:
         above = (supply >= supply[piece[0]]) & (level >= level[piece[0]])
         known = piece[good[piece]]
-        hoped[above] = np.maximum(hoped[above], _least_current(clock[known], current[known], clock[above]))
+        best_case[above] = np.maximum(
+            best_case[above], _least_current(clock[known], current[known], clock[above])
+        )
     for piece in pieces:
         if len(known := piece[good[piece]]) >= 3:  # its own fit now says more than any bound
-            hoped[piece] = _least_current(clock[known], current[known], clock[piece])
-    return hoped
+            best_case[piece] = _least_current(clock[known], current[known], clock[piece])
+    return best_case
 
 
 def _least_cycles(measured_hz: Floats, cycles: Floats, clock: Floats) -> Floats:
-    """Those of the next slower clock measured, since wait states only ever add cycles as the clock rises."""
+    """Estimates the cycles as those of the next slower clock measured: wait states only ever add cycles."""
     if not len(measured_hz):
         return np.zeros(len(clock))
     order = np.argsort(measured_hz)
@@ -137,7 +141,7 @@ class _Search:
     good: Flags
     pieces: list[Integers]
     score: Floats
-    """Lower is better: as measured, or hopefully estimated. Infinite for a setting not worth trying."""
+    """Lower is better: as measured, or in its best case. Infinite for a setting not worth trying."""
 
     @staticmethod
     def of(table: pd.DataFrame, question: Question) -> "_Search":
@@ -146,8 +150,8 @@ class _Search:
             column_numbers(table, name) for name in ("supply_v", "level", "frequency_hz", "current")
         )
         tried, good = table["tried"].to_numpy(dtype=bool), np.isfinite(current)
-        pieces, hoped = equal_runs(supply, level), _hoped_currents(supply, level, clock, current)
-        score = _score(table, supply * np.where(good, current, hoped), good, question)
+        pieces, best_case = equal_runs(supply, level), _best_case_currents(supply, level, clock, current)
+        score = _score(table, supply * np.where(good, current, best_case), good, question)
         failed = tried & ~good
         for index in np.flatnonzero(~tried):
             if ((clock == clock[index]) & (supply < supply[index]) & ~failed).any():
@@ -156,17 +160,17 @@ class _Search:
 
     def probe(self, piece: Integers, promising: Flags) -> int:
         """Picks a setting: first the ends of the promising range, so that the rest is interpolated."""
-        hopeful, known = piece[promising[piece]], piece[self.good[piece]]
-        if not len(known) or hopeful[-1] > known[-1]:
-            return int(hopeful[-1])
-        if hopeful[0] < known[0]:
+        wanted, known = piece[promising[piece]], piece[self.good[piece]]
+        if not len(known) or wanted[-1] > known[-1]:
+            return int(wanted[-1])
+        if wanted[0] < known[0]:
             # One clock lower still, so that the solver can interpolate right up to the limit.
-            beyond = hopeful[0] - 1
-            return int(beyond if beyond in piece and not self.tried[beyond] else hopeful[0])
-        return int(hopeful[len(hopeful) // 2] if len(known) < 3 else hopeful[self.score[hopeful].argmin()])
+            beyond = wanted[0] - 1
+            return int(beyond if beyond in piece and not self.tried[beyond] else wanted[0])
+        return int(wanted[len(wanted) // 2] if len(known) < 3 else wanted[self.score[wanted].argmin()])
 
     def support(self, best: int) -> int | None:
-        """What the fit around the best setting still lacks: a point on either side, and three in all."""
+        """Finds what the fit around the best setting still needs: a point on each side, and three in all."""
         piece = next(piece for piece in self.pieces if best in piece)
         known, untried = piece[self.good[piece]], piece[~self.tried[piece]]
         for neighbour, edge in ((best - 1, known[0]), (best + 1, known[-1])):
@@ -191,7 +195,7 @@ def _least_current(measured_hz: Floats, measured_a: Floats, clock: Floats) -> Fl
 
 
 def _score(table: pd.DataFrame, power: Floats, good: Flags, question: Question) -> Floats:
-    """The objective of a feasible setting. An infeasible one ranks after those, by how far it misses."""
+    """Scores each setting by its objective. An infeasible one ranks last, by how far it misses."""
     if not good.any():
         return np.zeros(len(power))
     clock, cycles = column_numbers(table, "frequency_hz"), column_numbers(table, "cycles")
@@ -205,7 +209,7 @@ def _score(table: pd.DataFrame, power: Floats, good: Flags, question: Question) 
 
 
 def _choose(searches: list[_Search], objective: str) -> list[int]:
-    """At most one setting a variant, as rows of the table."""
+    """Picks the rows of the table to measure next: at most one setting a variant."""
     leader = min(searches, key=lambda search: search.score[search.good].min(initial=np.inf))
     best_score = leader.score[leader.good].min(initial=np.inf)
     picks = []

@@ -21,7 +21,7 @@ def group_mean(values: Floats, groups: Integers, count: int, weights: Flags | Fl
 
 
 def group_median(values: Floats, groups: Integers) -> Floats:
-    """Groups are numbered from zero, and none is empty."""
+    """The median of each group's values. Groups are numbered from zero, and none is empty."""
     ordered = values[np.lexsort((values, groups))]
     sizes = np.bincount(groups)
     starts = np.cumsum(sizes) - sizes
@@ -46,7 +46,7 @@ def runs_of(flags: Flags) -> list[tuple[int, int]]:
 
 @cache
 def t_quantile(probability: float, degrees_of_freedom: float) -> float:
-    """Student's t. Without degrees of freedom there is no scatter to widen, and the normal quantile does."""
+    """The quantile of Student's t, or of the normal distribution where there are no degrees of freedom."""
     if not 0 < degrees_of_freedom < math.inf:
         return NormalDist().inv_cdf(probability)
     from scipy.special import stdtrit  # slow to import, and only fitted bounds need it

@@ -31,9 +31,10 @@ def estimate_noise(sweeps: Iterable[tuple[Floats, Floats]]) -> float:
 
 
 def find_outliers(f: Floats, y: Floats, noise: float, *, flat: bool) -> Flags:
-    """Points that follow neither from the left nor from the right. A step's edge follows from one side.
+    """Flags the points that follow neither from the left nor from the right.
 
-    `flat` data, such as cycles, also agree with a neighbour by equalling it.
+    A step's edge follows from one side. `flat` data, such as cycles, also agree with a neighbour by equalling
+    it.
     """
     outliers = np.zeros(len(f), dtype=bool)
     if len(f) < 4 or _is_plainly_smooth(f, y):
@@ -57,7 +58,7 @@ def find_outliers(f: Floats, y: Floats, noise: float, *, flat: bool) -> Flags:
 
 
 def _is_plainly_smooth(f: Floats, y: Floats) -> bool:
-    """Most sweeps lie so near the line through their ends that nothing in them needs a closer look."""
+    """Whether a sweep lies so near the line through its ends that it can hold no outlier or step."""
     line = y[0] + (y[-1] - y[0]) * (f - f[0]) / (f[-1] - f[0])
     # An end far from all the others would drag that line with it.
     spread_out = (f[1] - f[0]) / (f[-1] - f[0]) < 0.5 < (f[-2] - f[0]) / (f[-1] - f[0])
@@ -118,6 +119,7 @@ def find_steps(f: Floats, y: Floats, noise: float) -> list[int]:
 
 
 def _propose_steps(f: Floats, y: Floats, noise: float) -> list[int]:
+    """Lists the gaps whose slope stands out from their neighbours', by the index of the point after each."""
     slopes = np.diff(y) / np.diff(f)
     padded = np.concatenate(([np.nan] * 2, slopes, [np.nan] * 2))
     around = np.sort(np.column_stack([padded[shift : shift + len(slopes)] for shift in (0, 1, 3, 4)]), axis=1)

@@ -32,7 +32,7 @@ class _PricedSweep(NamedTuple):
 
 
 def list_candidates(jobs: Sequence[FittedJob], question: Question) -> pd.DataFrame:
-    """A row a setting, by job, core level, supply and clock.
+    """Lists the candidates: a row a setting, by job, core level, supply and clock.
 
     `job` indexes `jobs`. Only `selectable` rows may be shipped. The others are there for ranges and
     figures: clocks between those that the chip is known to make, and failed settings, whose costs are NaN.
@@ -105,7 +105,7 @@ def _priced_sweeps(index: int, job: FittedJob, question: Question) -> Iterator[_
 
 
 def _sweeps_tried(job: FittedJob) -> list[tuple[int, float]]:
-    """Each level and supply, even one at which every clock failed."""
+    """Lists each level and supply that was tried, even one at which every clock failed."""
     sweeps: set[tuple[int, float]] = set()
     for points in (model.points for model in job.every_model):
         sweeps.update(zip(points.level.tolist(), points.supply_v.tolist(), strict=True))
@@ -123,7 +123,7 @@ def _tried(model: Model, level: int, supply_v: float) -> tuple[Floats, Floats, F
 
 
 def _among(clocks: Floats, members: Floats) -> Flags:
-    """`np.isin`, several times quicker because the clocks are sorted and hold every member."""
+    """Flags the clocks that are `members`. They are sorted and hold every member, so this beats `np.isin`."""
     flags = np.zeros(len(clocks), dtype=bool)
     flags[np.searchsorted(clocks, members)] = True
     return flags
@@ -139,7 +139,7 @@ def _beside_failure(clocks: Floats, good: Floats, bad: Floats) -> Flags:
 
 @cache
 def _fine_clocks(low_hz: float, high_hz: float) -> Floats:
-    """Round numbers, a fifth of a percent apart."""
+    """Lists round clocks between two, a fifth of a percent apart."""
     powers = np.arange(math.floor(math.log(low_hz) / _FINE_STEP), math.log(high_hz) / _FINE_STEP + 1)
     clocks = np.exp(powers * _FINE_STEP)
     unit = 10 ** (np.floor(np.log10(clocks)) - 3)
@@ -160,6 +160,7 @@ def _clocks_made(mcu: Mcu | None, low_hz: float, high_hz: float) -> Floats:
 
 
 def _can_be_set(mcu: Mcu | None, clocks: Floats, made: Floats, measured: Flags, segment: Integers) -> Flags:
+    """Flags the clocks that the chip can make. Of an unknown chip, those are the measured ones."""
     if mcu is None:
         return measured
     if mcu.clock.is_continuous:

@@ -146,7 +146,7 @@ def _with_matched_lifetimes(old: pd.DataFrame, new: pd.DataFrame) -> tuple[pd.Da
 
 
 def _keys(old: pd.DataFrame, new: pd.DataFrame, by: Sequence[str], ignore: Sequence[str]) -> list[str]:
-    """What makes two rows the same point. A label that only one side has cannot tell."""
+    """Chooses the columns that make two rows the same point. A label that only one side has cannot tell."""
     columns = {str(name).casefold(): str(name) for name in (*old.columns, *new.columns)}
     for name in (*by, *ignore):
         if name.casefold() not in columns:
@@ -155,8 +155,10 @@ def _keys(old: pd.DataFrame, new: pd.DataFrame, by: Sequence[str], ignore: Seque
     labels = [name for name in _LABELS if all(name in t and t[name].notna().any() for t in (old, new))]
     keys = [name for name in dict.fromkeys([*labels, *chosen]) if name not in (*ignored, *_SETTING)]
     for side, table in (("OLD", old), ("NEW", new)):
-        for name in set(keys) - set(table.columns):
-            raise InputError(f"{side} has no column {name!r}. Add it, or leave it out of {option('by')}.")
+        if absent := [name for name in keys if name not in table]:
+            raise InputError(
+                f"{side} has no column {absent[0]!r}. Add it, or leave it out of {option('by')}."
+            )
         for name in (*own_columns(table), *_LABELS):
             if name in table and name not in (*keys, *ignored, SLEEP_CURRENT) and _varies(table, name, keys):
                 raise InputError(
@@ -167,7 +169,7 @@ def _keys(old: pd.DataFrame, new: pd.DataFrame, by: Sequence[str], ignore: Seque
 
 
 def _varies(table: pd.DataFrame, name: str, keys: Sequence[str]) -> bool:
-    """A column that only tells variants apart, such as a build option, pools nothing."""
+    """Whether a column varies within a variant. A build option, which only tells variants apart, does not."""
     if "variant" in keys:
         return bool((table.groupby("variant", dropna=False)[name].nunique(dropna=False) > 1).any())
     return table[name].nunique(dropna=False) > 1
@@ -193,6 +195,8 @@ def _refuse_unlike_rows(side: str, table: pd.DataFrame, ignore: Sequence[str]) -
 
 
 def _shared_metrics(old: pd.DataFrame, new: pd.DataFrame) -> tuple[list[Metric], list[str]]:
+    """Lists the metrics that both sides have, and notes on those that only one has."""
+
     def measured(table: pd.DataFrame) -> set[str]:
         return {each.name for each in METRICS if each.column in table and table[each.column].notna().any()}
 
@@ -219,6 +223,7 @@ def _shared_metrics(old: pd.DataFrame, new: pd.DataFrame) -> tuple[list[Metric],
 def _change(
     metric: Metric, old: pd.DataFrame, new: pd.DataFrame, paired: bool, same_bench: bool
 ) -> pd.DataFrame:
+    """Gives each point's old and new mean of a metric, its relative change, and the uncertainty of that."""
     before, after = _readings(metric, old), _readings(metric, new)
     result = _of_means(before, after)
     if paired:

@@ -98,7 +98,10 @@ def chip_allowance(series: Series, level: int | None, margins: Margins) -> Allow
 
 
 def allowance_asleep(mcu: Mcu | None, sleep: Sleep, margins: Margins) -> Allowance:
-    """A mode's current comes from the chip's file, even where the job's was measured."""
+    """What the sleep current is multiplied by for a bound.
+
+    A mode's current comes from the chip's file, so it has an allowance even where the job's was measured.
+    """
     if mcu and isinstance(sleep, str) and margins.corner != "typical":
         return sleep_allowance(mcu, sleep)
     if mcu and isinstance(sleep, Rest) and margins.corner != "typical":
@@ -115,6 +118,7 @@ def _awake(
     clocks: Floats,
     levels: Integers,
 ) -> Columns:
+    """Sums the energy and time of a job's operations, with their bounds, and finds its highest current."""
     costs = {name: np.zeros(len(clocks)) for name in (*_OF_THE_WHOLE, *_OF_START_UP, *_PEAKS)}
     series, allowance = models[0].series, np.ones(len(clocks))
     for level in np.unique(levels):
@@ -162,6 +166,7 @@ def _with_waits(costs: Columns, wait_s: float, supply_v: float) -> Columns:
 
 
 def _totals(costs: Columns, question: Question, supply_v: float | Floats) -> Columns:
+    """Gives the energy and power of a whole period: the job, the sleep after it and the extra energy."""
     period, extra = question.period_s, question.extra_energy_j
     volt_seconds = supply_v * np.maximum((period or 0.0) - costs["latency_s"], 0)
     asleep, asleep_bound = costs["sleep_a"] * volt_seconds, costs["sleep_bound_a"] * volt_seconds

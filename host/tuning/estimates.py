@@ -85,7 +85,7 @@ def _with_meter(model: Model, excess: Floats, shared: Floats, margins: Margins) 
 
 
 def _from_nearest(clocks: Floats, measured: Floats) -> Floats:
-    """Zero at a measured clock, rising to one midway between two."""
+    """How far each clock lies from the measured ones: zero at one, rising to one midway between two."""
     share = np.interp(clocks, measured, np.arange(len(measured))) % 1
     return np.asarray(4 * share * (1 - share))
 

@@ -60,6 +60,7 @@ class Exploration(Drawn):
 
 
 def loose_space(dataset: Dataset, question: Question, vary: str) -> DesignSpace:
+    """Finds the design space with the varied limit so loose that it rules nothing out."""
     return find_design_space(dataset, _with_limit(question, vary, LOOSEST[vary]))
 
 
@@ -69,7 +70,7 @@ def around_question(space: DesignSpace, count: int) -> Exploration:
     vary = next((name for name in LOOSEST if name in limits), "deadline")
     loose = replace(space, question=_with_limit(space.question, vary, LOOSEST[vary]))
     given = [limits[vary]] if vary in limits else []
-    ends = [*_telling_range(loose, vary), *given]
+    ends = [*_default_range(loose, vary), *given]
     return _at_values(loose, vary, [*np.geomspace(min(ends), max(ends), count), *given])
 
 
@@ -131,7 +132,7 @@ def _spaces(loose: DesignSpace, vary: str, values: Sequence[float]) -> Iterator[
 def _ends(loose: DesignSpace, vary: str, start: float | None, stop: float | None) -> tuple[float, float]:
     if start and stop:
         return start, stop
-    low, high = _telling_range(loose, vary)
+    low, high = _default_range(loose, vary)
     if start:
         return start, max(high, start * _LEAST_SPAN)
     if stop:
@@ -139,7 +140,7 @@ def _ends(loose: DesignSpace, vary: str, start: float | None, stop: float | None
     return low, high
 
 
-def _telling_range(loose: DesignSpace, vary: str) -> tuple[float, float]:
+def _default_range(loose: DesignSpace, vary: str) -> tuple[float, float]:
     """Finds the default range: from the tightest value that can be met to where the answer stops changing.
 
     It spans a factor of two at least, and of twenty for a rate. The lower end comes first.
@@ -155,7 +156,7 @@ def _telling_range(loose: DesignSpace, vary: str) -> tuple[float, float]:
 
 
 def _greatest_rate(loose: DesignSpace) -> float:
-    """What the latency allows, and the power limit if there is one. An energy limit favours haste."""
+    """Finds the highest rate that the latency and any power limit allow. An energy limit sets no such top."""
     question, rates = loose.question, loose.needs("throughput")
     limits = {name: value for name, value in question.limits.items() if name not in ("energy", "power")}
     among = _feasible_or_all(replace(loose, question=replace(question, limits=limits)))
@@ -170,6 +171,6 @@ def _greatest_rate(loose: DesignSpace) -> float:
 
 
 def _feasible_or_all(space: DesignSpace) -> Flags:
-    """Where the other limits cannot be met, the range is still that of the data."""
+    """Flags the feasible candidates, or all that can be chosen where the other limits cannot be met."""
     feasible = space.feasible()
     return feasible if feasible.any() else space.selectable

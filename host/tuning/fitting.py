@@ -29,6 +29,7 @@ _Fits = list[tuple[Integers, Polynomial | None]]
 
 
 def fit_series(series: Series) -> Model:
+    """Fits current and cycles against the clock, in segments that end at steps and core levels."""
     points = reduce_windows(series)
     outliers, part, steps = _find_breaks(points)
     parts = [np.flatnonzero((part == label) & ~outliers) for label in np.unique(part[~outliers])]
@@ -81,7 +82,10 @@ def fit_series(series: Series) -> Model:
 
 
 def _find_breaks(points: Points) -> tuple[Flags, Integers, list[Step]]:
-    """The outliers; a label for each point, equal within a level where no step lies between; the steps."""
+    """Finds the outliers and the steps.
+
+    Between them it returns a label for each point, which is equal within a level where no step lies between.
+    """
     f, sweeps = points.frequency_hz, points.sweeps()
     readings = {"current": points.current.mean, "cycles": points.cycles.mean}
     readings = {name: y for name, y in readings.items() if len(y) and np.ptp(y) > 0.01 * y.min()}
@@ -129,7 +133,7 @@ def _pooled_error(fits: _Fits) -> float:
 
 
 def _choose_law(errors: dict[Law, float], series: Series) -> tuple[Law, bool]:
-    """The law, and whether the data leave equation 3 and the regulated core level with each other."""
+    """Chooses the law, and says whether equation 3 and a regulated core fit equally well."""
     if Law.REGULATED not in errors or Law.EQUATION_3 not in errors:
         return Law.REGULATED, False
     rivals = (Law.EQUATION_3, Law.REGULATED)
@@ -166,6 +170,7 @@ def _too_good(points: Points, outliers: Flags) -> Flags:
 
 
 def _slowest_input(points: Points, segments: Sequence[Segment], outliers: Flags) -> float:
+    """The highest ratio of a window's cycles to the fitted ones, outliers aside."""
     expected = points.cycles.mean.copy()
     for segment in segments:
         if segment.polynomials:

@@ -81,6 +81,7 @@ _Found = dict[tuple[tuple[str, str], ...], dict[str | None, Series]]
 
 
 def select_jobs(dataset: Dataset, question: Question) -> Selection:
+    """Picks the rows that may compete in a question, and fits a job for each design among them."""
     rows, notes = competing_rows(dataset, question), []
     if not is_published(dataset.table)[rows].any() and is_published(dataset.table).any():
         notes.append("Published rows are not among the choices: they are only drawn beside the others.")
@@ -314,7 +315,7 @@ def _mix(asked: str | None, available: Sequence[str]) -> Mix:
 
 
 def label_designs(designs: Sequence[Design]) -> dict[Design, str]:
-    """Short names: the variant, and whatever else it takes to tell the designs apart."""
+    """Names each design by its variant, and by whatever else it takes to tell the designs apart."""
     labels = {
         design: ", ".join(
             [design.variant or design.curve or design.mcu or UNNAMED]

@@ -24,7 +24,10 @@ class Mix:
 
 
 def read_mix(asked: str, available: Collection[str], spelled: Callable[[str], str]) -> Mix:
-    """`spelled` gives an operation's name as the data have it, or refuses the name."""
+    """Reads a sum of operations and waits.
+
+    `spelled` gives an operation's name as the data have it, or refuses the name.
+    """
     known = {name.casefold() for name in available}
     terms = [asked] if asked in available else [term.strip() for term in _PLUS.split(asked)]
     if len(terms) > MAX_TERMS:

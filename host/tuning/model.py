@@ -82,6 +82,7 @@ class Model:
     warnings: tuple[str, ...]
 
     def predict(self, level: int, supply_v: float, frequency_hz: Floats) -> Prediction:
+        """Reads the fit at some clocks of one core level and supply."""
         points = self.points
         current, cycles, scatter = np.full((3, len(frequency_hz)), np.nan)
         segment_of = np.full(len(frequency_hz), -1)

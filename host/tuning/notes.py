@@ -19,6 +19,7 @@ _LEAST_SHARE = 0.00005
 
 
 def job_notes(job: FittedJob, margins: Margins) -> Iterator[str]:
+    """Yields the warnings about one job's rows, chip and sleep."""
     yield from job.warnings
     for model in job.every_model:
         # The answer says why no setting worked, and an image with its own clock needs no fit.

@@ -56,6 +56,7 @@ class Points:
 
 
 def reduce_windows(series: Series) -> Points:
+    """Averages the good windows of each setting, and lists the settings that failed."""
     order = np.lexsort((series.frequency_hz, series.supply_v, series.level))
     settings = np.column_stack((series.level, series.supply_v, series.frequency_hz))[order]
     starts = np.append(True, (settings[1:] != settings[:-1]).any(axis=1))
@@ -104,6 +105,8 @@ class _Inputs:
 
 
 def _identify_inputs(repeats: Integers, point_of: Integers) -> _Inputs:
+    """Finds which input each window had: by its `repeat`, or else by its order within its setting."""
+
     def numbered(of_window: Integers, named: bool) -> _Inputs:
         count = int(of_window.max(initial=0)) + 1
         settings = np.bincount(np.unique(point_of * count + of_window) % count, minlength=count)
@@ -127,7 +130,9 @@ def _separate_inputs(
     # An input that was run at one setting only is as slow as it is: nothing can outvote it.
     if shared.any():
         settings, ids = (np.unique(of[shared], return_inverse=True)[1] for of in (point_of, inputs.of_window))
-        outliers[shared] = _outlier_windows(logs[shared], settings, ids * inputs.named)
+        if not inputs.named:
+            ids = np.zeros_like(ids)
+        outliers[shared] = _outlier_windows(logs[shared], settings, ids)
     factors, fitted = np.ones(inputs.count), 1
     if inputs.named and shared.any():
         factors, fitted = _input_factors(logs, weights, point_of, inputs, ~outliers)

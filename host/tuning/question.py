@@ -99,6 +99,7 @@ class Question:
 
 
 def make_question(**options: Unpack[QuestionOptions]) -> Question:
+    """Checks the keywords of `solve`, and converts them to SI units."""
     if unknown := options.keys() - QuestionOptions.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     limits = {
@@ -126,7 +127,7 @@ def make_question(**options: Unpack[QuestionOptions]) -> Question:
 
 
 def _sum_of(operations: str | Sequence[str] | None) -> str | None:
-    """A list is one job that does them all."""
+    """Writes a list of operations as the sum that does them all."""
     if operations is None or isinstance(operations, str):
         return operations
     return "+".join(map(str, operations)) or None

@@ -152,7 +152,7 @@ def condition_text(condition: Mapping[str, str]) -> str:
 
 
 def split_series(dataset: Dataset, rows: Flags | None = None) -> list[Series]:
-    """A series for each design, condition and operation."""
+    """Splits the chosen rows into a series for each design, condition and operation."""
     table = dataset.table if rows is None else dataset.table[rows]
     by, own = _split_own_columns(dataset)
     labels = {name: _labels(table, name) for name in (*_IDENTITY, "operation", "task", MCU_FILE, *by, *own)}

@@ -23,7 +23,7 @@ from .question import Question
 from .ranges import feasible_ranges
 from .ranking import doubt_of, rank_chips
 from .series import SAME_SUPPLY, Dataset, as_level
-from .unmeasured import hoped_candidates, missing_of, settings_of
+from .unmeasured import best_case_candidates, missing_of, settings_of
 
 ROUNDING = 1e-9
 """A limit is met by a value this little above it: the excess is the arithmetic's, not the chip's."""
@@ -52,13 +52,13 @@ class DesignSpace:
     """What the runs were to measure for this question, and have not."""
 
     @cached_property
-    def hoped(self) -> "DesignSpace":
+    def best_case(self) -> "DesignSpace":
         """The missing settings, each at the least that it could cost."""
         jobs = self.jobs if len(self.missing) else ()
-        return self.hoping_for({index: missing_of(job, self.missing) for index, job in enumerate(jobs)})
+        return self.best_case_of({index: missing_of(job, self.missing) for index, job in enumerate(jobs)})
 
-    def hoping_for(self, settings: Mapping[int, pd.DataFrame]) -> "DesignSpace":
-        rows = hoped_candidates(self.jobs, self.question, self.candidates, settings)
+    def best_case_of(self, settings: Mapping[int, pd.DataFrame]) -> "DesignSpace":
+        rows = best_case_candidates(self.jobs, self.question, self.candidates, settings)
         return DesignSpace(self.question, self.selection, rows)
 
     @property
@@ -115,6 +115,7 @@ class DesignSpace:
         return ratios
 
     def worst_excess(self, without: str | None = None) -> Floats:
+        """Each candidate's highest ratio to a limit, leaving out the limit `without`."""
         worst = np.where(np.isnan(self.column("energy_j")), np.inf, 0.0)
         for limit, ratio in self.excess.items():
             if limit != without:
@@ -160,6 +161,7 @@ class DesignSpace:
 
 
 def find_design_space(dataset: Dataset, question: Question) -> DesignSpace:
+    """Fits the data and prices every candidate. It refuses a limit of which the data say nothing."""
     selection = select_jobs(dataset, question)
     for limit, column in _DESIGN_COLUMNS.items():
         if limit in question.limits and all(job.size(column) is None for job in selection.jobs):
@@ -186,7 +188,7 @@ def refuse_unknown(space: DesignSpace) -> None:
     unstarted = space.missing[~space.missing["variant"].isin([job.design.variant for job in space.jobs])]
     if len(unstarted):
         run, wanted = unstarted["run"].iloc[0], ", ".join(unstarted["variant"].unique()[:3])
-    elif found := _promising(space, space.hoped):
+    elif found := _promising(space, space.best_case):
         job, wanted = found
         run = missing_of(job, space.missing)["run"].iloc[0]
     else:
@@ -205,7 +207,7 @@ def _refuse_partly_measured(space: DesignSpace) -> None:
         conditions = [dict(models[0].series.design.condition) for models in job.conditions]
         if len(conditions) == 1 or (is_feasible and all(all(each.values()) for each in conditions)):
             continue
-        if found := _promising(space, space.hoping_for({index: settings_of(job)})):
+        if found := _promising(space, space.best_case_of({index: settings_of(job)})):
             name = next(iter(conditions[0]))
             raise InputError(
                 f"Not every value of {', '.join(conditions[0])} has rows for {found[1]}, which may be the "
@@ -213,17 +215,17 @@ def _refuse_partly_measured(space: DesignSpace) -> None:
             )
 
 
-def _promising(space: DesignSpace, hoped: DesignSpace) -> tuple[FittedJob, str] | None:
-    """Finds a job with hoped-for settings that could beat the best known one, and names the first of them."""
-    promising, best = hoped.feasible(), space.least(space.feasible())
+def _promising(space: DesignSpace, best_case: DesignSpace) -> tuple[FittedJob, str] | None:
+    """Finds a job with missing settings that could beat the best known one, and names the first of them."""
+    promising, best = best_case.feasible(), space.least(space.feasible())
     if best is not None:
         objective = "total_energy_j" if space.question.objective == "energy" else "latency_s"
-        promising &= hoped.column(objective) < space.column(objective)[best] * (1 - _WORTH_KNOWING)
+        promising &= best_case.column(objective) < space.column(objective)[best] * (1 - _WORTH_KNOWING)
     if not promising.any():
         return None
-    job, among = hoped.by_job(promising)[0]
-    supplies = hoped.column("supply_v")[among]
-    clocks = hoped.column("frequency_hz")[among][supplies == supplies.min()]
+    job, among = best_case.by_job(promising)[0]
+    supplies = best_case.column("supply_v")[among]
+    clocks = best_case.column("frequency_hz")[among][supplies == supplies.min()]
     span = " to ".join(dict.fromkeys(format_quantity(hz, "Hz", 4) for hz in (clocks.min(), clocks.max())))
     name = "" if job.label == UNNAMED else f"{job.label} at "
     return job, f"{name}{format_quantity(supplies.min(), 'V')} and {span}"
@@ -238,14 +240,15 @@ def refuse_unused_sleep(space: DesignSpace) -> None:
 
 
 def answer_question(space: DesignSpace) -> Answer:
+    """Finds the best point, or the nearest and what would make it feasible."""
     refuse_unused_sleep(space)
     question, feasible = space.question, space.feasible()
     best, job_of = space.least(feasible), space.column("job")
     nearest = best if best is not None else _nearest(space)
     shown = space.jobs if nearest is None else [space.jobs[job_of[nearest]]]
     winners = {job.label: space.least(among) or 0 for job, among in space.by_job(feasible)}
-    hopeful = [job.label for job, _ in space.hoped.by_job(space.hoped.feasible())]
-    undecided = tuple(label for label in hopeful if label not in winners)
+    could_fit = [job.label for job, _ in space.best_case.by_job(space.best_case.feasible())]
+    undecided = tuple(label for label in could_fit if label not in winners)
     possible = {*winners, *undecided}
     infeasible = tuple(job.label for job in space.jobs if job.label not in possible)
     answer = Answer(
@@ -351,9 +354,9 @@ def notes_on(space: DesignSpace, shown: Sequence[FittedJob]) -> tuple[str, ...]:
         notes.append(
             f"Settings that failed or gave no reading ({failed}) are never chosen, nor clocks beside them."
         )
-    if len(space.hoped.candidates):
+    if len(space.best_case.candidates):
         notes.append(
-            f"{len(space.hoped.candidates):,} planned settings lie beyond what was measured. "
+            f"{len(space.best_case.candidates):,} planned settings lie beyond what was measured. "
             "Ranges, the front and other variants' best leave them out."
         )
     if not space.selectable.any():

@@ -56,11 +56,11 @@ class SeriesFit(NamedDesign):
     """Of every model that was tried."""
     held_out_error: float | None
     mean_cycles: float | None
-    slowest_key: float | None
+    slowest_input: float | None
     """The slowest input's cycles over the mean input's."""
     segments: tuple[SegmentFit, ...]
     steps: tuple[dict[str, float | str], ...]
-    wild_points: tuple[dict[str, float], ...]
+    outliers: tuple[dict[str, float], ...]
     flagged_windows: int
     warnings: tuple[str, ...]
 
@@ -82,10 +82,10 @@ def _series_fit(model: Model, label: str) -> SeriesFit:
         held_out_errors={str(law): error for law, error in model.held_out_errors.items()},
         held_out_error=root_mean_square(np.concatenate(held_out)) if held_out else None,
         mean_cycles=float(points.cycles.mean[~model.outliers].mean()) if timed else None,
-        slowest_key=model.slowest_input if timed else None,
+        slowest_input=model.slowest_input if timed else None,
         segments=tuple(_segment_fit(model, segment) for segment in model.segments),
         steps=tuple(vars(step).copy() for step in model.steps),
-        wild_points=tuple({"supply_v": volts, "frequency_hz": clock} for volts, clock in left_out),
+        outliers=tuple({"supply_v": volts, "frequency_hz": clock} for volts, clock in left_out),
         flagged_windows=int(np.isnan(model.series.current_a).sum()),
         warnings=model.warnings + ((UNDECIDED,) if model.undecided else ()),
     )
@@ -136,13 +136,13 @@ def fitted_points(model: Model) -> tuple[Floats, Floats]:
 
 
 def residual_table(models: Sequence[Model]) -> pd.DataFrame:
-    """A row a setting. A residual is the measured value over the fitted one, less one."""
+    """Tabulates each setting's residuals: the measured value over the fitted one, less one."""
     labels = label_designs([model.series.design for model in models])
     counts = [len(model.points.level) for model in models]
     blocks = []
     for model in models:
         points, (current, cycles) = model.points, fitted_points(model)
-        measured_cycles = points.cycles.mean * (1.0 if points.timed else np.nan)
+        measured_cycles = points.cycles.mean if points.timed else np.full(len(cycles), np.nan)
         blocks.append(
             {
                 "supply_v": points.supply_v,
@@ -152,7 +152,7 @@ def residual_table(models: Sequence[Model]) -> pd.DataFrame:
                 "current_residual": points.current.mean / current - 1,
                 "cycles": measured_cycles,
                 "cycles_residual": measured_cycles / cycles - 1,
-                "wild": model.outliers,
+                "outlier": model.outliers,
             }
         )
     names = {

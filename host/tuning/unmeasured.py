@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from .adaptive import hoped_estimate
+from .adaptive import best_case_estimate
 from .candidates import as_candidates, legal_levels
 from .costs import Columns, job_costs
 from .jobs import FittedJob
@@ -13,17 +13,20 @@ from .question import Question
 from .series import NO_LEVEL
 
 
-def hoped_candidates(
+def best_case_candidates(
     jobs: Sequence[FittedJob],
     question: Question,
     candidates: pd.DataFrame,
     missing: Mapping[int, pd.DataFrame],
 ) -> pd.DataFrame:
-    """Rows like the candidates', for the missing settings that no fit covers, by their jobs' indices."""
+    """Prices the missing settings that no fit covers at the least that they could cost.
+
+    `missing` has them by the index of their job. The rows are like the candidates'.
+    """
     blocks = [
         block
         for index, settings in missing.items()
-        for block in _hoped_blocks(index, jobs[index], question, candidates, settings)
+        for block in _best_case_blocks(index, jobs[index], question, candidates, settings)
     ]
     return as_candidates(blocks) if blocks else candidates[:0]
 
@@ -44,7 +47,7 @@ def settings_of(job: FittedJob) -> pd.DataFrame:
     )
 
 
-def _hoped_blocks(
+def _best_case_blocks(
     index: int, job: FittedJob, question: Question, candidates: pd.DataFrame, missing: pd.DataFrame
 ) -> Iterator[Columns]:
     known = candidates[candidates["job"] == index]
@@ -55,7 +58,7 @@ def _hoped_blocks(
         if not len(clocks):
             continue
         estimates = [
-            [hoped_estimate(model, level, supply_v, clocks, question.margins) for model in models]
+            [best_case_estimate(model, level, supply_v, clocks, question.margins) for model in models]
             for models in job.conditions
         ]
         levels, legal = legal_levels(job, question, level, supply_v, clocks)

@@ -90,7 +90,7 @@ def test_a_current_that_follows_neither_model_gets_a_curve_for_each_supply():
 def test_rough_data_get_no_curve_and_lose_no_point():
     table = plain_table(paper_current, noise=0.15)
     fit = only_fit(table)
-    assert (fit.model, fit.wild_points) == ("points only", ())
+    assert (fit.model, fit.outliers) == ("points only", ())
     assert "Neither model fits" in fit.warnings[0]
     assert jouletune.solve(table).best.energy_j == pytest.approx(table.energy_j.min())
 
@@ -107,7 +107,7 @@ def test_steps_are_found_without_core_levels_and_never_crossed(seed):
 @pytest.mark.parametrize("noise", [0, 0.005, 0.02])
 def test_a_smooth_sweep_shows_no_step_and_no_outlier(noise):
     tables = [plain_table(level_3, noise=noise, seed=seed).assign(variant=f"v{seed}") for seed in range(50)]
-    assert sum(bool(fit.steps or fit.wild_points) for fit in jouletune.fit(pd.concat(tables)).fits) <= 1
+    assert sum(bool(fit.steps or fit.outliers) for fit in jouletune.fit(pd.concat(tables)).fits) <= 1
 
 
 @pytest.mark.parametrize("levels", [True, False])
@@ -117,7 +117,7 @@ def test_one_outlier_is_reported_and_does_not_bend_the_fit(megahertz, factor, le
     table = sweep_table(keys=(1.0,), noise=0.002).drop(columns=[] if levels else ["core_level"])
     outlier = near(table, megahertz, 2.7)
     spoiled = jouletune.fit(table.assign(energy_j=table.energy_j.where(~outlier, table.energy_j * factor)))
-    assert [round(point["frequency_hz"] / 1e6) for point in spoiled.fits[0].wild_points] == [megahertz]
+    assert [round(point["frequency_hz"] / 1e6) for point in spoiled.fits[0].outliers] == [megahertz]
     assert "Outlier" in str(spoiled)
     others = table[~outlier & (table.supply_v == 2.7)]
     assert spoiled.predict(2.7, others.frequency_hz).energy_j.tolist() == pytest.approx(
@@ -129,13 +129,13 @@ def test_one_outlying_repeat_is_outvoted_and_is_not_the_slowest_input():
     table = sweep_table()
     table.loc[near(table, 16) & (table.repeat == 1), ["energy_j", "duration_s"]] *= 2
     fit = only_fit(table)
-    assert (fit.slowest_key, fit.mean_cycles) == pytest.approx((max(KEYS), SIGN_CYCLES))
+    assert (fit.slowest_input, fit.mean_cycles) == pytest.approx((max(KEYS), SIGN_CYCLES))
     assert "Outlying repeat" in fit.warnings[0]
 
 
 def test_a_slow_input_is_no_outlier_even_without_a_repeat_column():
     table = sweep_table(keys=[0.99] * 9 + [1.09]).drop(columns="repeat")
-    assert only_fit(table).slowest_key == pytest.approx(1.09)
+    assert only_fit(table).slowest_input == pytest.approx(1.09)
 
 
 def test_missing_and_flagged_repeats_do_not_shift_the_mean_key():
@@ -144,7 +144,7 @@ def test_missing_and_flagged_repeats_do_not_shift_the_mean_key():
     table = table[~((table.repeat == 0) & near(table, 4))]
     fit = jouletune.fit(table)
     assert fit.residuals.cycles.tolist() == pytest.approx([SIGN_CYCLES] * len(fit.residuals))
-    assert fit.fits[0].slowest_key == pytest.approx(max(KEYS))
+    assert fit.fits[0].slowest_input == pytest.approx(max(KEYS))
 
 
 def test_wait_states_are_a_step_in_cycles():

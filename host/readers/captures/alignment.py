@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...tuning.arrays import Floats
 from .head import Head
-from .model import Capture, Floats, Kind, SampleBlock
+from .model import Capture, Kind, SampleBlock
 
 _LONGEST_HOLD = 1.75  # of the usual distance between a slower column's values; one lost value makes 2
 
@@ -31,6 +32,7 @@ class SlowerColumn:
         self._distance = np.inf
 
     def filled(self, values: Floats) -> Floats:
+        """Fills the empty rows of the next block with the value that still holds."""
         rows = np.flatnonzero(~np.isnan(values))
         known = values[rows]
         if not np.isnan(self._last_value):
@@ -47,7 +49,10 @@ class SlowerColumn:
 
 
 def with_means_before(capture: Capture) -> Capture:
-    """For a file whose row is the mean of the interval that ends at its time. Running counts stay put."""
+    """Shifts values a row back, for a file whose row is the mean of the interval that ends at its time.
+
+    Running counts stay where they are.
+    """
 
     def read(names: Sequence[str]) -> Iterator[SampleBlock]:
         counts = [name for name in names if capture.channels[name] in (Kind.ENERGY, Kind.OWN_TOTAL)]

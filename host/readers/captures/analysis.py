@@ -62,8 +62,9 @@ class Analysis(Drawn):
 
 @np.errstate(all="ignore")  # sums over clipped samples, which are flagged
 def analyse(path: Path, options: CaptureOptions, progress: Progress | None = None) -> Analysis:
+    """Integrates a capture, and gives the energy and status of the whole and of each window."""
     format_name, capture = open_capture(path, options)
-    wiring = ChannelRoles(path, capture, options)
+    roles = ChannelRoles(path, capture, options)
     notes = list(capture.notes)
     marked, comparator, given = None, None, options.windows
     if options.trigger_file is not None:
@@ -75,36 +76,36 @@ def analyse(path: Path, options: CaptureOptions, progress: Progress | None = Non
         )
         comparator = Comparator(options.threshold - hysteresis, options.threshold)
     elif options.trigger is not None:
-        comparator = comparator_for(capture, wiring.channels["trigger"], options, notes, progress)
+        comparator = comparator_for(capture, roles.channels["trigger"], options, notes, progress)
 
     def one_pass() -> Integrator:
         watched = "trigger" if options.threshold is None else "current"
         integrator = Integrator(path, capture, copy(comparator), watched, given)
-        integrate(path, integrator, wiring, progress)
+        integrate(path, integrator, roles, progress)
         return integrator
 
     integrator = one_pass()
-    if wiring.clip_at_rails():
+    if roles.clip_at_rails():
         integrator = one_pass()
-    notes += wiring.notes + _idle_trigger(capture, integrator, wiring)
+    notes += roles.notes + _idle_trigger(capture, integrator, roles)
 
-    windows = _windows(integrator, wiring, capture)
+    windows = _windows(integrator, roles, capture)
     if marked is not None:
         windows["status"] = windows["status"].where(marked["status"] == Status.OK, marked["status"])
     windows.loc[(windows["status"] == Status.OK) & ~(windows["energy_j"] > 0), "status"] = (
         Status.NO_CURRENT.value
     )
     windows.loc[windows["status"] != Status.OK, _READINGS] = np.nan
-    total = _total(integrator, wiring)
-    notes += wiring.own_totals.check(path, total.energy_j, is_chosen=options.current is not None)
-    notes += _remarks(total, windows, integrator, wiring, capture, options)
+    total = _total(integrator, roles)
+    notes += roles.own_totals.check(path, total.energy_j, is_chosen=options.current is not None)
+    notes += _remarks(total, windows, integrator, roles, capture, options)
     if integrator.unusable_count > 2 and total.status == Status.OK:  # scopes leave an end row or two empty
         notes.append(f"{integrator.unusable_count:,} lost samples at the ends are not in the total.")
     return Analysis(
         path,
         format_name,
         integrator.sample_count,
-        wiring.channels,
+        roles.channels,
         total,
         windows,
         notes,
@@ -114,21 +115,21 @@ def analyse(path: Path, options: CaptureOptions, progress: Progress | None = Non
     )
 
 
-def integrate(path: Path, integrator: Integrator, wiring: ChannelRoles, progress: Progress | None) -> None:
-    for samples in wiring.samples():
+def integrate(path: Path, integrator: Integrator, roles: ChannelRoles, progress: Progress | None) -> None:
+    for samples in roles.samples():
         integrator.add(samples)
         if progress is not None:
             progress(round(samples.progress * 1000), 1000)
     if not integrator.end > integrator.start:
-        channels = " and ".join(map(repr, wiring.channels.values())) or "its channels"
+        channels = " and ".join(map(repr, roles.channels.values())) or "its channels"
         raise InputError(
             f"{path} has no two samples at different times with a value for {channels}. "
             "Check that these were recorded and exported."
         )
 
 
-def _idle_trigger(capture: Capture, integrator: Integrator, wiring: ChannelRoles) -> list[str]:
-    name = wiring.channels.get("trigger")
+def _idle_trigger(capture: Capture, integrator: Integrator, roles: ChannelRoles) -> list[str]:
+    name = roles.channels.get("trigger")
     if name is None or integrator.comparator is None or capture.channels[name] is not Kind.LOGIC:
         return []
     return [] if integrator.comparator.has_switched else [idle_trigger_note(capture, name)]
@@ -137,16 +138,16 @@ def _idle_trigger(capture: Capture, integrator: Integrator, wiring: ChannelRoles
 def _windows_in_second_file(
     path: Path, measured: Capture, options: CaptureOptions, notes: list[str], progress: Progress | None
 ) -> pd.DataFrame:
-    """On the time axis of the `measured` capture."""
+    """Finds the windows in a trigger file, on the time axis of the `measured` capture."""
     own = CaptureOptions(
         trigger=options.trigger, decimal=options.decimal, rate=options.trigger_rate, is_trigger_file=True
     )
     capture = _open_trigger_file(path, own, options.units)
-    wiring = ChannelRoles(path, capture, own, trigger_only=True)
-    comparator = comparator_for(capture, wiring.channels["trigger"], options, notes, progress)
+    roles = ChannelRoles(path, capture, own, trigger_only=True)
+    comparator = comparator_for(capture, roles.channels["trigger"], options, notes, progress)
     integrator = Integrator(path, capture, comparator)
-    integrate(path, integrator, wiring, progress)
-    notes += _idle_trigger(capture, integrator, wiring)
+    integrate(path, integrator, roles, progress)
+    notes += _idle_trigger(capture, integrator, roles)
     shift = options.trigger_offset
     if capture.epoch_ns is not None and measured.epoch_ns is not None:
         shift += (capture.epoch_ns - measured.epoch_ns) / 1e9
@@ -158,13 +159,13 @@ def _windows_in_second_file(
             f"Time 0 is taken to be the same moment in both files; "
             f"{option('trigger_offset')} shifts the trigger."
         )
-    windows = _windows(integrator, wiring, replace(capture, timing=Timing.TRANSITIONS))
+    windows = _windows(integrator, roles, replace(capture, timing=Timing.TRANSITIONS))
     windows[["start_s", "end_s"]] += shift
     return windows
 
 
 def _open_trigger_file(path: Path, options: CaptureOptions, units: Mapping[str, str]) -> Capture:
-    """A list of edges has uneven steps by nature, and its own time unit wins over the capture's."""
+    """Opens a trigger file as a list of edges. One that gives no unit of time takes the capture's."""
     own_unit = {"time": units[TRIGGER_TIME]} if TRIGGER_TIME in units else {}
     try:
         name, capture = open_capture(path, replace(options, units=own_unit))
@@ -175,20 +176,20 @@ def _open_trigger_file(path: Path, options: CaptureOptions, units: Mapping[str, 
     return replace(capture, timing=Timing.TRANSITIONS) if name in ("table", "otii") else capture
 
 
-def _spans(starts: pd.DataFrame, ends: pd.DataFrame, wiring: ChannelRoles) -> pd.DataFrame:
-    """The differences of the running totals, as what the user reads."""
-    change, roles = ends - starts, wiring.channels
+def _spans(starts: pd.DataFrame, ends: pd.DataFrame, roles: ChannelRoles) -> pd.DataFrame:
+    """Turns the running totals at some starts and ends into each span's energy, charge, means and status."""
+    change, channels = ends - starts, roles.channels
     duration = change["time"]
     unknown = duration * np.nan
-    charge = change["current"] if "current" in roles else unknown
-    supply = change["supply"] / duration if "supply" in roles else unknown.fillna(wiring.supply or np.nan)
-    if "energy" in roles:
+    charge = change["current"] if "current" in channels else unknown
+    supply = change["supply"] / duration if "supply" in channels else unknown.fillna(roles.supply or np.nan)
+    if "energy" in channels:
         energy = change["energy"]
         charge = energy / supply
-    elif wiring.supply is not None:
-        energy = charge * wiring.supply
+    elif roles.supply is not None:
+        energy = charge * roles.supply
     else:
-        energy = change["power"] if "power" in roles or "current" in roles else unknown
+        energy = change["power"] if "power" in channels or "current" in channels else unknown
     status = pd.Series(Status.OK.value, index=change.index, dtype="str")
     for flaw in FLAWS:
         status[change[flaw] > 0] = flaw.value
@@ -197,9 +198,9 @@ def _spans(starts: pd.DataFrame, ends: pd.DataFrame, wiring: ChannelRoles) -> pd
     return pd.DataFrame({**spans, "status": status})
 
 
-def _windows(integrator: Integrator, wiring: ChannelRoles, capture: Capture) -> pd.DataFrame:
+def _windows(integrator: Integrator, roles: ChannelRoles, capture: Capture) -> pd.DataFrame:
     starts, ends, cut_off = integrator.readings()
-    windows = _spans(starts, ends, wiring)
+    windows = _spans(starts, ends, roles)
     if capture.timing is not Timing.TRANSITIONS:
         short = (ends["steps"] - starts["steps"] < MIN_STEPS - 1e-6) & (windows["status"] == Status.OK)
         windows.loc[short, "status"] = Status.TOO_SHORT.value
@@ -207,12 +208,12 @@ def _windows(integrator: Integrator, wiring: ChannelRoles, capture: Capture) -> 
     return windows
 
 
-def _total(integrator: Integrator, wiring: ChannelRoles) -> Total:
+def _total(integrator: Integrator, roles: ChannelRoles) -> Total:
     ends = pd.DataFrame([integrator.totals])
     ends[Status.EXTRA_TRIGGER] = 0.0  # a doubt about edges is none about the whole
     start, end, lost_s = integrator.start, integrator.end, integrator.lost_s
     # The means are over the time that has samples.
-    row = _spans((ends * 0).assign(time=start + lost_s), ends, wiring).iloc[0]
+    row = _spans((ends * 0).assign(time=start + lost_s), ends, roles).iloc[0]
     energy, charge, current, supply = (
         float(row[name]) if np.isfinite(row[name]) else None for name in _READINGS
     )
@@ -224,12 +225,12 @@ def _remarks(
     total: Total,
     windows: pd.DataFrame,
     integrator: Integrator,
-    wiring: ChannelRoles,
+    roles: ChannelRoles,
     capture: Capture,
     options: CaptureOptions,
 ) -> list[str]:
     remarks = []
-    if not {"current", "power", "energy"} & set(wiring.channels):
+    if not {"current", "power", "energy"} & set(roles.channels):
         remarks.append(
             f"This file holds only logic ({', '.join(capture.channels)}). "
             f"For energies, import the current's capture with this one as {option('trigger_file')}."

@@ -13,9 +13,9 @@ import pandas as pd
 from ...errors import InputError
 from ...text.cells import WHITESPACE, Cell, split_rows, tidy
 from ...text.numbers import CellError, split_number
+from ...tuning.arrays import Floats
 from ...units import unit_scale
 from .head import Head
-from .model import Floats
 
 CHUNK_BYTES = 3 << 20
 MAX_LINE_BYTES = 1 << 20
@@ -36,7 +36,7 @@ class Chunk:
     progress: float
 
     def numbers(self, index: int, unit: str, scale: float) -> Floats:
-        """In the SI `unit`. `scale` is for cells that have no unit of their own."""
+        """Reads a column in the SI `unit`. `scale` is for cells that have no unit of their own."""
         column = self.table[index]
         if column.dtype.kind not in "fiub":
             return self.parsed(index, lambda cell: self._number(cell, unit, scale))
@@ -67,7 +67,7 @@ class Chunk:
         return value * own_scale
 
     def _is_in_remark(self, index: int, cell: Cell) -> bool:
-        """A repeated heading, or a line of prose such as a tool's error message."""
+        """Whether a cell is in a repeated heading, or in a line of prose such as a tool's error message."""
         if any(tidy(cell) in cells for cells in self.head.preamble):
             return True
         rows = self.table[self.table[index] == cell].head(10).to_numpy().ravel()
@@ -163,7 +163,7 @@ def _count(lines: bytes, byte: bytes) -> int:
 
 
 def _refuse_long_rows(head: Head, lines: bytes, width: int) -> None:
-    """A stray separator, such as a decimal comma, would shift a row's values into the wrong columns."""
+    """Refuses a row with too many cells. A decimal comma would shift its values into the wrong columns."""
     text = lines.decode(errors="replace").splitlines()
     for line in (line for line in text if line.count(head.separator) >= width):
         _, cells = next(split_rows([line], head.separator))
@@ -175,7 +175,7 @@ def _refuse_long_rows(head: Head, lines: bytes, width: int) -> None:
 
 
 def _whole_lines(head: Head) -> Iterator[tuple[bytes, float]]:
-    """UTF-8, from the first sample on."""
+    """Yields blocks of whole lines as UTF-8, from the first sample on, each with the share read so far."""
     decoder = codecs.getincrementaldecoder(head.encoding)(errors="replace")
     to_skip, rest = head.lines_before, b""
     with head.path.open("rb") as file:
@@ -197,7 +197,7 @@ def _whole_lines(head: Head) -> Iterator[tuple[bytes, float]]:
 
 
 def _is_whole(head: Head, last_line: str) -> bool:
-    """A recording that was stopped may end in the middle of a row."""
+    """Whether the last line is complete. A recording that was stopped may end in the middle of a row."""
     if not last_line or last_line.count('"') % 2 or re.search(r"\d[eE][-+]?$|[-+]$", last_line):
         return False
     _, cells = next(split_rows([last_line], head.separator))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .model import Floats
+from ...tuning.arrays import Floats
 
 # No bench sees a million volts, amperes or watts. SCPI instruments write 9.9e37 for an overload.
 IMPOSSIBLE = 1e6

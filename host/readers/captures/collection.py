@@ -34,8 +34,10 @@ def analyse_all(
     for entry in entries:  # before the long part
         if "frequency" not in entry.setting:
             raise _unknown(entry.path, "frequency", "8MHz")
-        for key in set(_MEASURED) & set(entry.setting):
-            raise InputError(f"{entry.path}: the {key} comes from the capture. Remove it from the settings.")
+        if measured := [key for key in _MEASURED if key in entry.setting]:
+            raise InputError(
+                f"{entry.path}: the {measured[0]} comes from the capture. Remove it from the settings."
+            )
 
     def report(index: int) -> Progress | None:
         return progress and (lambda done, total: progress(index * total + done, len(entries) * total))
@@ -46,7 +48,7 @@ def analyse_all(
 def measurements_of(
     entries: Sequence[ListedCapture], analyses: Sequence[Analysis], options: CaptureOptions
 ) -> pd.DataFrame:
-    """A row a window. Where no windows were asked for, a capture is one window."""
+    """Tabulates the captures with a row a window. Where no windows were asked for, a capture is one."""
     rows = []
     for entry, analysis in zip(entries, analyses, strict=True):
         recorded = analysis.total.supply_v

@@ -88,7 +88,10 @@ def without_dc(unit: str) -> str:
 
 
 def _with_unit_beside(head: Head, column: Column) -> Column:
-    """Multimeters write a reading, and then its unit, which changes with the range."""
+    """Takes a column's unit from the next column.
+
+    Multimeters write one there, which changes with the range.
+    """
     written = without_dc("".join(head.column(column.index + 1)[:1]))
     kind = kind_of_unit(written)
     if kind is None:

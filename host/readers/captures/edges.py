@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .model import Flags, Floats, Indexes
+from ...tuning.arrays import Flags, Floats, Integers
 
 
 @dataclass(frozen=True)
 class Edges:
     """Indexes of the first sample at the new level."""
 
-    opens: Indexes
-    closes: Indexes
-    returns: Indexes  # it left the open level, and came back without reaching the closed one
+    opens: Integers
+    closes: Integers
+    returns: Integers  # it left the open level, and came back without reaching the closed one
 
 
 class Comparator:
@@ -26,7 +26,7 @@ class Comparator:
         self.has_switched = False
 
     def edges(self, signal: Floats) -> Edges:
-        """Each block but the first starts with the last sample of the one before."""
+        """Finds the edges in the next block, which starts with the last sample of the one before."""
         opening, closing = signal >= self._high, signal < self._low
         if self._inverted:
             opening, closing = closing, opening
@@ -44,6 +44,6 @@ class Comparator:
         returns = places[levels & ~changes & self._is_logic]
         return Edges(places[levels & changes], places[~levels & changes], returns)
 
-    def _onsets(self, level: Flags) -> Indexes:
+    def _onsets(self, level: Flags) -> Integers:
         onsets = np.flatnonzero(level[1:] > level[:-1]) + 1
         return np.concatenate(([0], onsets)) if self._is_open is None and level[0] else onsets

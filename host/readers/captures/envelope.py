@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .model import Floats
+from ...tuning.arrays import Floats
 
 _MOST_RANGES = 4000
 

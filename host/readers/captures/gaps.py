@@ -6,7 +6,8 @@ where they are not.
 
 import numpy as np
 
-from .model import Floats, Indexes, Timing
+from ...tuning.arrays import Floats, Integers
+from .model import Timing
 
 EVEN_GAP = 1.5  # usual steps; one lost sample makes 2
 UNEVEN_GAP = 8.0
@@ -19,7 +20,7 @@ class GapFinder:
         self._timing = timing
         self._limit = np.inf
 
-    def gaps(self, steps: Floats) -> Indexes:
+    def gaps(self, steps: Floats) -> Integers:
         """The indexes of the steps that are gaps."""
         if self._timing is Timing.TRANSITIONS:
             return np.empty(0, np.intp)
@@ -48,8 +49,11 @@ class GapFinder:
             self._limit = (EVEN_GAP if short > 0.9 * long else UNEVEN_GAP) * long
 
 
-def _are_rounding(steps: Floats, long: Indexes) -> bool:
-    """Times in whole milliseconds, 1.05 ms apart, skip one millisecond at regular distances."""
+def _are_rounding(steps: Floats, long: Integers) -> bool:
+    """Whether the long steps come only from rounded times.
+
+    Times in whole milliseconds, 1.05 ms apart, skip one millisecond at regular distances.
+    """
     tick = np.median(steps[steps > 0])
     distances = np.diff(long, prepend=-1, append=len(steps))
     inner = distances[1:-1]

@@ -69,7 +69,7 @@ class Head:
 
     @cached_property
     def headings(self) -> list[str]:
-        """From the last row above the samples that can name them all. Empty if there is none."""
+        """The last row above the samples that can name them all. Empty if there is none."""
         rows = [
             cells[1:] if self.separator == WHITESPACE and cells[0] in ("#", "//") else cells
             for cells in self.preamble
@@ -118,7 +118,7 @@ class Source:
 
     @cached_property
     def head(self) -> Head | None:
-        """None for what is not text with rows of numbers."""
+        """Reads the start of the file. None for what is not text with rows of numbers."""
         if self.start.startswith(ZIP_MAGIC):
             _refuse_other_archives(self.path)
             sheet = [cells for _, cells in read_sheet(self.path, self.options.sheet, len)[1]]
@@ -179,7 +179,10 @@ def _refuse_other_archives(path: Path) -> None:
 
 
 def _has_split_numbers(headings: list[str], samples: list[list[str]]) -> bool:
-    """Monsoon's PowerTool, in a country with decimal commas, writes 20.00 and 4.19 as `20,00,4,19`."""
+    """Whether commas are both separators and decimal marks.
+
+    Monsoon's PowerTool, in a country with decimal commas, writes 20.00 and 4.19 as `20,00,4,19`.
+    """
     whole_rows = samples[:-1] or samples
     decimals = {tuple(map(len, cells[1::2])) for cells in whole_rows}
     return (
@@ -204,7 +207,7 @@ def is_comment(cells: Sequence[Cell]) -> bool:
 
 
 def _first_sample(rows: list[list[str]]) -> int | None:
-    """Samples are the rows with numbers in the same columns as most rows have."""
+    """Finds the first row that has numbers in the same columns as most rows have."""
     shapes = [
         frozenset(() if is_comment(cells) else (at for at, cell in enumerate(cells) if is_number(cell)))
         for cells in rows

@@ -14,10 +14,11 @@ import pandas as pd
 from ...columns import Status
 from ...errors import InputError
 from ...options import option
+from ...tuning.arrays import Flags, Floats, Integers
 from .edges import Comparator
 from .envelope import Envelope
 from .gaps import GapFinder
-from .model import Capture, Flags, Floats, Indexes, SampleBlock, Timing
+from .model import Capture, SampleBlock, Timing
 
 MAX_WINDOWS = 100_000
 _MOST_GAPS_KEPT = 1000
@@ -34,7 +35,7 @@ class Steps:
     time: Floats
     series: dict[str, Floats]
     areas: dict[str, Floats]
-    flaws: dict[Status, Indexes]
+    flaws: dict[Status, Integers]
 
 
 class Integrator:
@@ -69,6 +70,7 @@ class Integrator:
         self.envelope = Envelope()
 
     def add(self, samples: SampleBlock) -> None:
+        """Adds the next block to the running totals, and reads them off at each edge within it."""
         self._rows_seen += len(samples.time) - samples.inserted
         self.sample_count -= samples.inserted
         time, series, flaws = self._usable(samples)
@@ -121,13 +123,13 @@ class Integrator:
                 ends = np.vstack([ends, list(self.totals.values())])
         return pd.DataFrame(starts, columns=TOTALS), pd.DataFrame(ends, columns=TOTALS), cut_off
 
-    def _usable(self, samples: SampleBlock) -> tuple[Floats, dict[str, Floats], dict[Status, Indexes]]:
+    def _usable(self, samples: SampleBlock) -> tuple[Floats, dict[str, Floats], dict[Status, Integers]]:
         """Leaves out lost samples, and flags the step across them and those that touch a clipped sample.
 
         So a lost sample can neither count as a low current nor close a window.
         """
         block = samples.after(self._last)
-        flaws: dict[Status, Indexes] = {flaw: np.empty(0, np.intp) for flaw in FLAWS}
+        flaws: dict[Status, Integers] = {flaw: np.empty(0, np.intp) for flaw in FLAWS}
         gapped = np.array([0] if self._lost_since_last else [], np.intp)
         if not all(np.isfinite(values.sum()) for values in (block.time, *block.values.values())):
             stacked = np.array([block.time, *block.values.values()])
@@ -173,7 +175,7 @@ class Integrator:
             if inside.any():
                 readings[inside] = block.at_times(times[inside], bool(is_end))
 
-    def _record(self, time: Floats, series: dict[str, Floats], unknown: Indexes) -> None:
+    def _record(self, time: Floats, series: dict[str, Floats], unknown: Integers) -> None:
         new = slice(0 if self._last is None else 1, None)
         if self._last is None:
             self.start = float(time[0])
@@ -195,7 +197,7 @@ class _Block:
     steps: Floats
     series: dict[str, Floats]
     areas: dict[str, Floats]
-    flaws: dict[Status, Indexes]
+    flaws: dict[Status, Integers]
     before: dict[str, float]
     sloped: list[str]
 
@@ -205,11 +207,11 @@ class _Block:
         totals = {name: total + added.get(name, 0) for name, total in self.before.items()}
         return totals | {"time": float(self.time[-1])}
 
-    def at_opening(self, samples: Indexes) -> Floats:
+    def at_opening(self, samples: Integers) -> Floats:
         # The true edge lies somewhere in the step before, so that step's flaws are the window's.
         return self._rows(self._at(samples, flaws_before=samples - 1))
 
-    def at_closing(self, samples: Indexes) -> Floats:
+    def at_closing(self, samples: Integers) -> Floats:
         totals = self._at(samples, flaws_before=samples)
         for name in self.sloped:  # the first sample after a window has no part in it
             totals[name] -= self._triangles(name, samples - 1)
@@ -228,11 +230,11 @@ class _Block:
             totals[name] -= self._triangles(name, step) * share * (1 - share)
         return self._rows(totals)
 
-    def _triangles(self, name: str, step: Indexes) -> Floats:
+    def _triangles(self, name: str, step: Integers) -> Floats:
         """What a step's slope adds to its area."""
         return (self.series[name][step + 1] - self.series[name][step]) * self.steps[step] / 2
 
-    def _at(self, samples: Indexes, flaws_before: Indexes) -> dict[str, Floats]:
+    def _at(self, samples: Integers, flaws_before: Integers) -> dict[str, Floats]:
         totals = {name: np.full(len(samples), total) for name, total in self.before.items()}
         totals["time"] = self.time[samples]
         totals["steps"] += samples

@@ -5,11 +5,9 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
-Indexes = NDArray[np.intp]
+from ...tuning.arrays import Flags, Floats
+
 Progress = Callable[[int, int], None]
 
 BLOCK_SAMPLES = 1 << 17

@@ -64,7 +64,7 @@ def parse_setting(key: str, text: str) -> tuple[str, str | float]:
 def list_captures(
     folder: Path, manifest: Path | None, pattern: str | None, skipped: list[Path]
 ) -> list[ListedCapture]:
-    """`skipped` are files that are known to be something else."""
+    """Lists a folder's captures with their settings. `skipped` are files known to be something else."""
     paths = sorted(folder.iterdir(), key=_natural_order)
     manifests = [path for path in paths if path.stem.lower() == "manifest" and path.is_file()]
     if manifest is None and len(manifests) > 1:
@@ -103,7 +103,10 @@ def setting_in_name(path: Path, pattern: str | None) -> Setting:
 
 
 def _by_recognition(name: str) -> dict[str, str]:
-    """What is left of the name is the variant, so that captures of different things are never pooled."""
+    """Finds the settings in a file's name.
+
+    What is left of it is the variant, so that captures of different things are never pooled.
+    """
     texts, rest = {}, name
     for key, finder in _IN_NAME.items():
         found = list(finder.finditer(name))
@@ -118,7 +121,10 @@ def _by_recognition(name: str) -> dict[str, str]:
 
 
 def _by_pattern(full_name: str, name: str, pattern: str) -> dict[str, str]:
-    """`{variant}_{supply}_{frequency}MHz`. A unit after a field belongs to it, and `*` matches anything."""
+    """Reads a name by a pattern such as `{variant}_{supply}_{frequency}MHz`.
+
+    A unit after a field belongs to it, and `*` matches anything.
+    """
     parts = re.split(r"\{(\w+)\}", pattern)
     keys, literals = parts[1::2], parts[::2]
     if not 0 < len(keys) <= 10 or pattern.count("*") > 3 or len(set(keys)) < len(keys):

@@ -7,8 +7,8 @@ import numpy as np
 
 from ...errors import InputError
 from ...options import option
+from ...tuning.arrays import Floats
 from ...units import format_quantity
-from .model import Floats
 
 TOLERANCE = 0.05
 
@@ -25,6 +25,7 @@ class OwnTotals:
         self._rises = self._falls = 0
 
     def add(self, series: Mapping[str, Floats], counts: Floats | None) -> None:
+        """Adds the next block to the sums that `check` compares."""
         if self._has_both:
             current, supply, power = series["current"], series["supply"], series["power"]
             sums = power.sum(), np.einsum("i,i", current, supply)

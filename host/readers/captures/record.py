@@ -8,10 +8,11 @@ import numpy as np
 from ...columns import Status
 from ...errors import InputError
 from ...options import option
+from ...tuning.arrays import Flags, Floats, Integers
 from .analysis import integrate
 from .formats import open_capture
 from .integration import Integrator, Steps
-from .model import Flags, Floats, Indexes, Progress
+from .model import Progress
 from .options import CaptureOptions
 from .signals import ChannelRoles
 
@@ -88,6 +89,7 @@ class _Bins:
         self._readings: list[Floats] = []
 
     def add(self, steps: Steps) -> None:
+        """Gathers the next block's steps into bins."""
         durations_s = np.diff(steps.time)
         if not len(durations_s):
             return
@@ -120,7 +122,7 @@ class _Bins:
         return ChargeRecord(edges_s, bins[1], currents_a, peaks_a, bins[4] > 0, bins[5] > 0, readings_a)
 
     def _charges_c(self, steps: Steps) -> Floats:
-        """As `import` has it, a meter's count of energy outranks its current."""
+        """The charge of each step. As in `import`, a meter's count of energy outranks its current."""
         supply_v = steps.series["supply"][:-1] if "supply" in steps.series else self._supply_v
         if "current" in steps.areas and ("energy" not in steps.areas or supply_v is None):
             return steps.areas["current"]
@@ -135,7 +137,7 @@ class _Bins:
         return np.where(np.greater(supply_v, 0), energies_j / supply_v, 0.0)
 
 
-def _joined(bins: Floats, starts: Indexes) -> Floats:
+def _joined(bins: Floats, starts: Integers) -> Floats:
     most = np.maximum.reduceat(bins[3:], starts, axis=1)
     return np.vstack([bins[0, starts], np.add.reduceat(bins[1:3], starts, axis=1), most])
 
@@ -144,23 +146,23 @@ def _joined(bins: Floats, starts: Indexes) -> Floats:
 def read_record(path: Path, options: CaptureOptions, progress: Progress | None = None) -> ChargeRecord:
     """Reads a capture block by block. A current needs no supply, so none is asked for."""
     _, capture = open_capture(path, options)
-    wiring = ChannelRoles(path, capture, replace(options, nominal_supply=np.nan))
+    roles = ChannelRoles(path, capture, replace(options, nominal_supply=np.nan))
 
     def one_pass() -> tuple[Integrator, _Bins]:
         bins = _Bins(path, options.supply)
         integrator = Integrator(path, capture, on_steps=bins.add)
-        integrate(path, integrator, wiring, progress)
+        integrate(path, integrator, roles, progress)
         return integrator, bins
 
     integrator, bins = one_pass()
-    if wiring.clip_at_rails():
+    if roles.clip_at_rails():
         integrator, bins = one_pass()
     known_s, supply_v = integrator.end - integrator.start - integrator.lost_s, options.supply
-    if supply_v is None and "supply" in wiring.channels and known_s > 0:
+    if supply_v is None and "supply" in roles.channels and known_s > 0:
         supply_v = round(integrator.totals["supply"] / known_s, 3)
     return replace(
         bins.record(integrator.end),
         resolution_a=capture.resolution_a / abs(options.gain),
         supply_v=supply_v,
-        notes=(*capture.notes, *wiring.notes),
+        notes=(*capture.notes, *roles.notes),
     )

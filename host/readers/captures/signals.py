@@ -66,7 +66,7 @@ class ChannelRoles:
         return bool(rails)
 
     def samples(self) -> Iterator[SampleBlock]:
-        """Of "current", "power", "supply", "energy" (a running count) and "trigger", those that there are."""
+        """Yields blocks by role: those of current, power, supply, energy (a count) and trigger that exist."""
         # The trigger goes last: where channels have times of their own, the first one leads.
         roles = sorted(self.channels, key=lambda role: (role == "trigger", role == "supply"))
         names = [self.channels[role] for role in roles] + ([self._count] if self._count else [])
@@ -104,6 +104,7 @@ class ChannelRoles:
         return counts[0] if len(counts) == 1 and is_sampled and not is_changed else None
 
     def _connect_meter(self) -> None:
+        """Chooses the channels, or the given supply, from which the energy is found."""
         options = self._options
         if options.voltage is not None:
             self.channels["supply"] = self._named(options.voltage, Kind.SUPPLY, Kind.VOLTAGE)
@@ -126,7 +127,8 @@ class ChannelRoles:
         elif "supply" in self.channels:
             return
         elif len(recorded) == 1 or (len(powers) == 1 and not recorded):
-            self.channels |= {"supply": recorded[0]} if len(recorded) == 1 else {}
+            if recorded:
+                self.channels["supply"] = recorded[0]
             # A row of averages has a mean power that is not the product of the two means.
             if len(powers) == 1 and options.current is None and options.shunt is None and options.gain == 1:
                 self.channels["power"] = powers[0]
@@ -138,6 +140,7 @@ class ChannelRoles:
             raise InputError(f"{self._path}: the supply voltage is not known. Give {either(offers)}.")
 
     def _connect_current(self) -> None:
+        """Chooses the current's channel, and its scale if that is a shunt's voltage."""
         options, kinds = self._options, self._capture.channels
         if options.current is not None:
             name, minus, reference = options.current.partition("-")

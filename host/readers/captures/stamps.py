@@ -12,8 +12,9 @@ import numpy as np
 
 from ...errors import InputError
 from ...options import option
+from ...tuning.arrays import Floats, Integers
 from .gaps import EVEN_GAP, GapFinder
-from .model import Floats, Indexes, SampleBlock, Timing
+from .model import SampleBlock, Timing
 
 _FEW_REPEATS = 0.05  # of the rows: such a row was written twice, or marks a jump
 _ENOUGH_ROWS, _ENOUGH_RUNS = 20_000, 20
@@ -44,15 +45,16 @@ def spread_out(path: Path, blocks: Iterator[SampleBlock], timing: Timing) -> Ite
             yield replace(held, time=_times(path, held, starts, timing, continues, goes_on=False))
 
 
-def _run_starts(time: Floats, timing: Timing) -> Indexes:
+def _run_starts(time: Floats, timing: Timing) -> Integers:
     steps = np.diff(time)
     within_a_burst = steps.mean() / 4 if timing is Timing.BURSTS and len(steps) else 0
     return np.concatenate(([0], np.flatnonzero(abs(steps) > within_a_burst) + 1))
 
 
 def _times(
-    path: Path, block: SampleBlock, starts: Indexes, timing: Timing, continues: bool, *, goes_on: bool
+    path: Path, block: SampleBlock, starts: Integers, timing: Timing, continues: bool, *, goes_on: bool
 ) -> Floats:
+    """Gives each row of a block its own time. `starts` are the first rows of the runs that share a stamp."""
     time, rows = block.time, len(block.time)
     stamps, lengths = time[starts], np.diff(starts, append=rows)
     ticks = np.diff(stamps)
@@ -93,8 +95,11 @@ def _times(
     return spread
 
 
-def _is_outline(block: SampleBlock, starts: Indexes, lengths: Indexes) -> bool:
-    """A drawn waveform gives a time twice for each jump. It is short, uneven, or level between them."""
+def _is_outline(block: SampleBlock, starts: Integers, lengths: Integers) -> bool:
+    """Whether the rows are a drawn waveform, which gives a time twice for each jump.
+
+    Such a file is short, or uneven, or level between its jumps.
+    """
     if lengths.max() > 2 or not block.values:
         return False
     ticks = np.diff(block.time[starts])

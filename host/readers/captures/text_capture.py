@@ -9,6 +9,7 @@ from ...errors import InputError
 from ...options import either, option
 from ...text.cells import Cell, tidy
 from ...text.numbers import CellError
+from ...tuning.arrays import Floats
 from ...units import unit_scale
 from ..tables.finder import find_channel
 from ..tables.headings import match_heading
@@ -17,7 +18,7 @@ from .alignment import SlowerColumn, is_slower
 from .chunks import Chunk, read_chunks
 from .columns import Column, check_unit_names, given_unit, scale_of, without_dc
 from .head import Head, is_number
-from .model import SI_UNITS, Capture, Floats, Kind, SampleBlock, Timing
+from .model import SI_UNITS, Capture, Kind, SampleBlock, Timing
 from .stamps import spread_out
 from .times import Rate, TimeAxis
 
@@ -63,7 +64,10 @@ def text_capture(
 
 
 def _at_given_rate(head: Head, rate: float, time: Column | Rate | None, timing: Timing) -> Column | Rate:
-    """Rows that are edges cannot be counted: they have times, or the numbers of their samples."""
+    """Applies the option `rate` to a file's time.
+
+    Rows that are edges cannot be counted: they have times, or the numbers of their samples.
+    """
     if time is None or time.index is None or timing is not Timing.TRANSITIONS:
         return Rate(1 / rate)
     if isinstance(time, Rate):

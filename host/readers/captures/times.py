@@ -12,7 +12,8 @@ from ...errors import InputError, suggest
 from ...options import either, option
 from ...text.cells import Cell, tidy
 from ...text.numbers import CellError, split_number, unit_after_number
-from ...units import unit_scale
+from ...tuning.arrays import Floats
+from ...units import DAY_S, unit_scale
 from ..tables.finder import find_channel, heading_unit
 from ..tables.headings import match_heading, same_heading
 from ..tables.vocabulary import TIME
@@ -20,9 +21,7 @@ from .chunks import Chunk, locate
 from .columns import Column, scale_of, unit_in_comments
 from .gaps import UNEVEN_GAP
 from .head import DATE, Head
-from .model import Floats
 
-_DAY_S = 86400.0
 # No recording starts three years after its own time 0, so such a number counts from 1970.
 _EPOCH_FROM_S = 1e8
 # A float holds such a time to a quarter of a microsecond, so shorter steps than this are read digit by digit.
@@ -51,6 +50,7 @@ class Rate:
 
 
 def time_column(head: Head, columns: Sequence[Column], usual: str | None = None) -> Column | None:
+    """Finds the column of times, with its unit. None if there is none."""
     by_name = {column.name: column for column in columns}
     if (wanted := head.options.time or usual) is not None:
         name = find_channel(list(by_name), wanted)
@@ -80,7 +80,7 @@ def time_column(head: Head, columns: Sequence[Column], usual: str | None = None)
 
 
 def stated_rate(head: Head, bare_unit: str = "") -> Rate | None:
-    """From a line such as `# Sample rate: 1 kHz`. An interval without a unit is in `bare_unit`, if any."""
+    """Reads a line such as `# Sample rate: 1 kHz`. An interval without a unit is in `bare_unit`, if any."""
     for word, bracketed, text in _STATED_RATE.findall(head.text):
         is_rate = word.lower() in ("rate", "frequency")
         try:
@@ -165,7 +165,7 @@ class TimeAxis:
         self._days: dict[Cell, int] = {}
 
     def seconds(self, chunk: Chunk) -> Floats:
-        """Of each row, chunk after chunk. NaN for a row without a time."""
+        """The time of each row of the next chunk. NaN for a row without one."""
         time = self._time
         if isinstance(time, Rate):
             if time.index is not None:
@@ -176,7 +176,7 @@ class TimeAxis:
         if self._fraction is not None:
             seconds = seconds + chunk.numbers(self._fraction.index, "s", self._fraction.factor)
         if self._day is not None:
-            return seconds + _DAY_S * chunk.parsed(self._day.index, self._day_number)
+            return seconds + DAY_S * chunk.parsed(self._day.index, self._day_number)
         return self._unwrapped(seconds)
 
     def _look_at(self, time: Column, others: Sequence[Column]) -> None:
@@ -197,7 +197,7 @@ class TimeAxis:
             )
         elif ":" in first:
             self._day = next((other for other in others if _DAY.fullmatch(_first(head, other))), None)
-            self._wraps = (_DAY_S, _DAY_S / 2)
+            self._wraps = (DAY_S, DAY_S / 2)
         else:
             self._scale = scale_of(head, time, "s")
             self._look_at_numbers(time, first)
@@ -209,7 +209,7 @@ class TimeAxis:
         starts = starts[np.isfinite(starts)]
         if not len(starts) or not _EPOCH_FROM_S < starts[0] < 100 * _EPOCH_FROM_S:
             # A microcontroller's count of ticks overflows, and a count in seconds is a time of day.
-            self._wraps = (_DAY_S, *(2.0**bits * self._scale for bits in (16, 24, 32)))
+            self._wraps = (DAY_S, *(2.0**bits * self._scale for bits in (16, 24, 32)))
             return
         is_plain = re.fullmatch(r"\d+([.,]\d*)?", first)
         self._origin = Decimal(first.replace(",", ".")) if is_plain else Decimal(starts[0] / self._scale)
@@ -236,13 +236,13 @@ class TimeAxis:
         return float(Decimal(text) - self._origin) * self._scale
 
     def _day_number(self, cell: Cell) -> float:
-        """Days are counted as they come, so the order of day and month does not matter."""
+        """Numbers the days as they come, so that the order of day and month does not matter."""
         if not _DAY.fullmatch(tidy(cell)):
             return np.nan
         return self._days.setdefault(tidy(cell), len(self._days))
 
     def _unwrapped(self, seconds: Floats) -> Floats:
-        """A step back by a day, or by a counter's whole range, is a step forward."""
+        """Turns a step back by a day, or by a counter's whole range, into a step forward."""
         if not self._wraps or not len(seconds):
             return seconds
         if self._wrapped_s:
@@ -254,7 +254,7 @@ class TimeAxis:
             added = np.zeros(len(seconds))
             for wrap in self._wraps:
                 # A log by the time of day may also pause over midnight.
-                longest = _DAY_S / 2 if self._wraps == (wrap, _DAY_S / 2) else UNEVEN_GAP * usual
+                longest = DAY_S / 2 if self._wraps == (wrap, DAY_S / 2) else UNEVEN_GAP * usual
                 wrapped = (steps < -wrap / 2) & (steps + wrap >= 0) & (steps + wrap <= longest)
                 added[rows[wrapped & (added[rows] == 0)]] = wrap
             seconds = seconds + np.cumsum(added)

@@ -3,9 +3,10 @@
 import numpy as np
 
 from ...options import either, option
+from ...tuning.arrays import Floats
 from .clipping import IMPOSSIBLE
 from .edges import Comparator
-from .model import Capture, Floats, Kind, Progress
+from .model import Capture, Kind, Progress
 from .options import CaptureOptions
 
 MIN_SWING_V = 0.5
@@ -15,6 +16,7 @@ _BINS = 1 << 16  # a value's bin is the upper half of its 32-bit float
 def comparator_for(
     capture: Capture, name: str, options: CaptureOptions, notes: list[str], progress: Progress | None
 ) -> Comparator:
+    """Makes a trigger's comparator: at the given level, at logic levels, or between the two that it shows."""
     if (level := options.trigger_level) is not None:
         margin = 0.1 * abs(level)
         return Comparator(level - margin, level + margin, inverted=options.active_low)
@@ -55,7 +57,7 @@ def _two_levels(values: Floats, counts: Floats) -> tuple[float, float] | None:
 
 
 def idle_trigger_note(capture: Capture, name: str) -> str:
-    """For a logic trigger that never changes: which of the other inputs do."""
+    """Says that a logic trigger never changes, and which of the other inputs do."""
     others = [other for other, kind in capture.channels.items() if kind is Kind.LOGIC and other != name]
     seen: dict[str, set[float]] = {other: set() for other in others}
     for block in capture.read(others) if others else ():

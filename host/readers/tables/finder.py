@@ -161,7 +161,7 @@ def _has_numbers(cells: Sequence[Cell]) -> bool:
 
 
 def _can_hold(cells: Sequence[Cell], key: str, kind: ColumnKind) -> bool:
-    """A 'Source' of 'battery' or a 'Time' of '14:05' is the user's own column, not ours."""
+    """Whether the cells suit this kind. A 'Source' of 'battery' or a 'Time' of '14:05' is the user's own."""
     samples = [text for cell in cells[:200] if (text := tidy(cell))]
     if key == "source":
         return all(text.lower() in SOURCES for text in samples)

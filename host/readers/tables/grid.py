@@ -73,11 +73,9 @@ class Grid:
 
     def hidden_rows(self) -> set[int]:
         """The rows that a workbook hides. Refuses one that hides all."""
-        hidden = (
-            {row for row, line in enumerate(self.lines) if line in self.hidden_lines}
-            if self.hidden_lines
-            else set()
-        )
+        if not self.hidden_lines:
+            return set()
+        hidden = {row for row, line in enumerate(self.lines) if line in self.hidden_lines}
         if len(hidden) == len(self.lines):
             raise InputError(
                 f"{self.origin} has only hidden rows. Show those that count, or clear the filter."

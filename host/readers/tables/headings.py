@@ -38,7 +38,6 @@ class ColumnKind:
     unit: str | None  # None for a label
     names: str
     keywords: str = ""
-    usual_unit: str = ""
     may_be_qualified: bool = False  # whether 'Max range' is a range
 
 
@@ -100,7 +99,10 @@ def is_qualified(heading: str) -> bool:
 
 
 def split_unit(heading: str, unit: str | None) -> tuple[list[str], str]:
-    """`Avg current (mA)` -> ([avg, current], mA). Brackets give the unit even when it is of a wrong kind."""
+    """Splits a heading into words and unit: `Avg current (mA)` -> ([avg, current], mA).
+
+    Brackets give the unit even when it is of a wrong kind.
+    """
     heading = tidy(heading)
     notes = [note.strip() for note in _BRACKETS.findall(heading) if note.strip().lower() not in _NEUTRAL]
     if unit is None:
@@ -108,9 +110,8 @@ def split_unit(heading: str, unit: str | None) -> tuple[list[str], str]:
     if notes:
         fitting = [note for note in notes if unit_scale(note.removeprefix("in "), unit)]
         written = (fitting or notes)[-1]
-        return words_of(heading.replace(written, "") if len(notes) > 1 else _BRACKETS.sub(" ", heading)), (
-            written.removeprefix("in ")
-        )
+        rest = heading.replace(written, "") if len(notes) > 1 else _BRACKETS.sub(" ", heading)
+        return words_of(rest), written.removeprefix("in ")
     words = words_of(heading)
     if words and unit != COUNT and unit_scale(words[-1], unit):
         return words[:-1], words[-1]
@@ -129,7 +130,7 @@ def match_heading(heading: str, quantity: ColumnKind) -> HeadingMatch | None:
 
 
 def _may_be_per(quantity: ColumnKind, per: str) -> bool:
-    """A current may be given per MHz and an energy per call. An energy per day is no job's."""
+    """Whether a quantity may be given per this: a current per MHz or an energy per call, but not per day."""
     if quantity.unit in ("A", "W"):
         return per in CLOCK_UNITS or bool(_JOBS.fullmatch(per))
     is_of_a_job = quantity.unit in ("J", "s", "C", COUNT) and bool(quantity.keywords)

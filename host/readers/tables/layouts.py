@@ -34,7 +34,7 @@ def is_rule(cells: Sequence[Cell]) -> bool:
 
 
 def with_wrapped_headings_joined(rows: list[Row]) -> list[Row]:
-    """A reStructuredText grid may wrap its headings over the lines between `+---+` and `+===+`."""
+    """Joins the headings that a reStructuredText grid wraps over the lines between `+---+` and `+===+`."""
     starts = [str(cells[0])[:2] if cells else "" for _, cells in rows[:TITLE_ROWS]]
     if "+=" not in starts or "+-" not in starts[: starts.index("+=")]:
         return rows

@@ -59,7 +59,7 @@ def read_measurements(
     decimal: str | None = None,
     sheet: str | None = None,
 ) -> pd.DataFrame:
-    """The columns of measurements.csv that the data has, in SI units, then `current_a` and the user's own.
+    """Reads data as the columns of measurements.csv that it has, then `current_a` and the user's own, in SI.
 
     `columns` says which heading holds a quantity ({"supply": "Vbat"}), `units` gives a missing unit
     ({"current": "mA"}), and `fill` a value for a column that is absent ({"supply": "3.3 V"}). `decimal` is
@@ -181,7 +181,10 @@ def _read_one(source: DataSource, hints: TableHints) -> pd.DataFrame:
 
 
 def _without_hidden_rows(grid: Grid, assigned: Mapping[str, int]) -> Grid:
-    """A row that failed stays: filtering it from view does not make its setting work."""
+    """Drops a workbook's hidden rows.
+
+    One that failed stays, since hiding it does not make its setting work.
+    """
     hidden = grid.hidden_rows()
     if "status" in assigned:
         statuses = grid.columns[assigned["status"]]

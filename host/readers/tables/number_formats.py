@@ -6,6 +6,7 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from ...text.cells import Cell, NumberWithUnit, ScaledNumber, as_cell
+from ...units import DAY_S
 
 _TOKEN = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|General|E[-+][0#]+|.', re.IGNORECASE | re.DOTALL)
 _CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=) *(-?\d*\.?\d+(?:E[-+]?\d+)?)\]", re.IGNORECASE)
@@ -18,7 +19,6 @@ _COMPARISONS = {
     "<>": operator.ne,
 }
 _DIGITS = re.compile(r"[0#?]|General|E[-+][0#]+", re.IGNORECASE)
-_SECONDS_A_DAY = 86400
 
 Showing = Callable[[float], Cell]
 
@@ -28,7 +28,7 @@ def showing(number_format: str, epoch: datetime) -> Showing | None:
     from openpyxl.styles.numbers import is_date_format, is_timedelta_format
 
     if is_timedelta_format(number_format):
-        return lambda days: NumberWithUnit(float(f"{days * _SECONDS_A_DAY:.13g}"), "s")
+        return lambda days: NumberWithUnit(float(f"{days * DAY_S:.13g}"), "s")
     if is_date_format(number_format):
         return lambda days: _moment(days, epoch)
     sections: list[list[str]] = [[]]

@@ -54,7 +54,10 @@ def prefer_shown_readings(grid: Grid, assigned: dict[str, int], hints: TableHint
 
 
 def take_megacycles(grid: Grid, assigned: dict[str, int], hints: TableHints) -> bool:
-    """`Mclk` is the MSP430's clock, but also millions of clocks. With the clock given, it is the latter."""
+    """Takes a column `Mclk` for millions of cycles if the clock is given, and says whether it did.
+
+    Otherwise it is the MSP430's clock.
+    """
     index = assigned.get("frequency")
     if index is None or "frequency" not in hints.fill or "frequency" in hints.columns or "cycles" in assigned:
         return False
@@ -110,6 +113,8 @@ def require_columns(grid: Grid, assigned: Mapping[str, int]) -> None:
 
 
 def missing_column(grid: Grid, assigned: Mapping[str, int], keys: list[str], may_fill: bool) -> InputError:
+    """The error for a table that has none of these quantities, with the columns that could hold one."""
+
     def has_unit(index: int, unit: str) -> bool:
         written = unit_after_number(grid.columns[index][0]) or split_unit(grid.headings[index], unit)[1]
         return bool(written and unit_scale(written, unit))

@@ -221,5 +221,5 @@ class Values:
         return np.array([parsed[cell][0] for cell in cells], float), [tidy(parsed[cell][1]) for cell in cells]
 
     def _proves_point(self, joined: str) -> bool:
-        """A shortcut for long clean columns: any number like 0.5 or 1.2345 settles the mark."""
+        """Whether a number like 0.5 or 1.2345 settles the decimal mark: a shortcut for long columns."""
         return self._decimal is None and bool(re.search(r"\.(\d{1,2}(?!\d)|\d{4})|(?<!\d)0\.", joined))

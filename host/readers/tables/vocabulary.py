@@ -11,18 +11,14 @@ CURRENT = ColumnKind(
     "A",
     "current i icc idd iavg imean iin isupply amps amperage curr strom courant corriente",
     "current i icc idd consumption draw",
-    "mA",
 )
-POWER = ColumnKind(
-    "power_w", "W", "power p pavg pwr leistung puissance potencia", "power p consumption", "mW"
-)
-ENERGY = ColumnKind("energy_j", "J", "energy e energie énergie energia energía", "energy e consumption", "mJ")
+POWER = ColumnKind("power_w", "W", "power p pavg pwr leistung puissance potencia", "power p consumption")
+ENERGY = ColumnKind("energy_j", "J", "energy e energie énergie energia energía", "energy e consumption")
 SUPPLY = ColumnKind(
     "supply_v",
     "V",
     "supply voltage supplyvoltage vcc vdd dvcc v u vin vs vsupply vbat volt volts spannung tension voltaje",
     "supply voltage vcc vdd",
-    "V",
 )
 TIME = ColumnKind(
     "time_s",
@@ -40,7 +36,6 @@ QUANTITIES = {
         "frequency freq f clock clk mclk hclk sysclk fclk fcpu clockfrequency clockspeed clockrate speed "
         "clockfreq cpufreq cpufrequency cpuclock takt frequenz fréquence frecuencia",
         "frequency freq f clock clk mclk hclk sysclk speed cpu",
-        "MHz",
     ),
     "energy": ENERGY,
     "duration": ColumnKind(
@@ -48,22 +43,21 @@ QUANTITIES = {
         "s",
         "duration time t latency runtime executiontime exectime elapsed elapsedtime delay dauer zeit durée",
         "duration time t latency runtime",
-        "ms",
     ),
     "current": CURRENT,
     "power": POWER,
-    "charge": ColumnKind("charge_c", "C", "charge q", "charge", "uC"),
+    "charge": ColumnKind("charge_c", "C", "charge q", "charge"),
     "cycles": ColumnKind("cycles", COUNT, "cycles cyclecount clockcycles cpucycles ncycles ticks", "cycles"),
     "calls": ColumnKind("calls", COUNT, ""),  # how many jobs the readings cover; only ever named by the user
-    "uncertainty": ColumnKind("energy_u_j", "J", "energyu energyuncertainty uncertainty", usual_unit="uJ"),
-    "energy_u_random": ColumnKind("energy_u_random_j", "J", "energyurandom", usual_unit="uJ"),
-    "energy_u_systematic": ColumnKind("energy_u_systematic_j", "J", "energyusystematic", usual_unit="uJ"),
-    "pin": ColumnKind("pin_v", "V", "pinvoltage vpin", usual_unit="V"),
-    "peak_current": ColumnKind("peak_current_a", "A", "", usual_unit="mA"),
+    "uncertainty": ColumnKind("energy_u_j", "J", "energyu energyuncertainty uncertainty"),
+    "energy_u_random": ColumnKind("energy_u_random_j", "J", "energyurandom"),
+    "energy_u_systematic": ColumnKind("energy_u_systematic_j", "J", "energyusystematic"),
+    "pin": ColumnKind("pin_v", "V", "pinvoltage vpin"),
+    "peak_current": ColumnKind("peak_current_a", "A", ""),
     "core_level": ColumnKind("core_level", COUNT, "corelevel vcorelevel pmmcorev"),
     "repeat": ColumnKind("repeat", COUNT, "repeat repetition rep trial run replicate"),
     "security_bits": ColumnKind("security_bits", COUNT, "securitybits"),
-    **{key: ColumnKind(size.column, size.unit, size.headings, "", size.unit) for key, size in SIZES.items()},
+    **{key: ColumnKind(size.column, size.unit, size.headings) for key, size in SIZES.items()},
     "mcu": ColumnKind("mcu", None, "mcu microcontroller chip"),
     "variant": ColumnKind("variant", None, "variant firmware implementation"),
     "curve": ColumnKind("curve", None, "curve"),

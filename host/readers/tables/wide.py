@@ -64,7 +64,7 @@ def with_settings_as_rows(grid: Grid, filled: Collection[str], chosen: Collectio
 
 
 def _named(name: str, cells: Sequence[Cell]) -> str:
-    """Under bare settings, only the cells' unit says what was measured."""
+    """Names a stacked column. Under bare settings, only the cells' unit says what was measured."""
     unit = split_per(unit_after_number(cells[0]) or "")[0] if name == READING else ""
     return next((key for key in READINGS if unit and unit_scale(unit, QUANTITIES[key].unit or "")), name)
 

@@ -77,7 +77,10 @@ def _read_sheets(path: Path, wanted: str | None) -> list[Sheet]:
 
 
 def _read(sheet: Any, is_stale: bool, path: Path) -> Sheet:
-    """Uses openpyxl's parser itself. Its sheets round times, and know what is hidden only if loaded whole."""
+    """Reads one sheet with openpyxl's parser.
+
+    openpyxl's own sheets round times, and know what is hidden only if they are loaded whole.
+    """
     from openpyxl.cell.read_only import ReadOnlyCell
     from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 
@@ -131,7 +134,7 @@ def _is_hidden(look: dict[str, str], size: str) -> bool:
 
 
 def _fill_merged(rows: dict[int, list[Cell]], ranges: Any) -> None:
-    """A value merged down a column holds for each of its rows."""
+    """Copies each value that is merged down a column into all of its rows."""
     numbers = sorted(rows)
     for merged in ranges:
         first, column = rows.get(merged.min_row, []), merged.min_col - 1

@@ -9,9 +9,10 @@ from scipy.special import stdtrit
 from ...errors import InputError
 from ...mcu import Mcu
 from ...options import option
-from ...readers.captures.model import Floats, Progress
+from ...readers.captures.model import Progress
 from ...readers.captures.options import CaptureOptions
 from ...readers.captures.record import ChargeRecord, read_record
+from ...tuning.arrays import Floats
 from ...units import format_quantity
 from .bursts import Bursts, find_bursts, power_on_s, unresolved_a
 from .drain import CurrentHistory, Drain, parts_of

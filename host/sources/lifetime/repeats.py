@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...readers.captures.model import Flags, Floats, Indexes
 from ...readers.captures.record import ChargeRecord
+from ...tuning.arrays import Flags, Floats, Integers
 from .bursts import Bursts
 from .stretches import typical_start_s
 
@@ -57,7 +57,7 @@ def find_repeats(record: ChargeRecord, bursts: Bursts) -> Repeats | None:
     return Repeats(bounds_s, None, is_steady=True)
 
 
-def _starts_of_kind(record: ChargeRecord, bursts: Bursts, kind: Indexes, is_cut: Flags) -> Floats:
+def _starts_of_kind(record: ChargeRecord, bursts: Bursts, kind: Integers, is_cut: Flags) -> Floats:
     """When bursts of one kind start. One that is cut off counts only beside a single whole one."""
     whole = kind[~is_cut[kind]]
     if len(whole) != 1:

@@ -106,6 +106,13 @@ def test_a_rocketlogger_recording_in_parts(tmp_path):
     assert import_capture(first, supply=3).total.status == "gapped"
 
 
+def test_a_given_rate_overrules_a_rocketloggers_own(tmp_path):
+    (tmp_path / "a.rld").write_bytes(rocketlogger_part(0, 1))
+    assert import_capture(tmp_path / "a.rld", supply=1, rate="2 kHz").total.duration_s == pytest.approx(
+        9 / 2000
+    )
+
+
 def test_a_rocketlogger_channel_without_a_name(tmp_path):
     (tmp_path / "a.rld").write_bytes(rocketlogger_part(0, 1).replace(b"I1H", bytes(3)))
     with pytest.raises(InputError, match="damaged header"):
@@ -132,6 +139,12 @@ def write_jls(path, amperes, blocks_of_levels=None):
             for first, levels in blocks_of_levels.items():
                 writer.fsr(2, first, np.packbits(levels, bitorder="little"))
     return path
+
+
+def test_a_jls_file_says_that_it_keeps_its_own_rate(tmp_path):
+    capture = import_capture(write_jls(tmp_path / "a.jls", np.full(1001, 0.01)), supply=3, rate="2 kHz")
+    assert capture.total.duration_s == pytest.approx(0.01)
+    assert any("rate" in note and "is not used" in note for note in capture.notes)
 
 
 def test_a_dropped_block_of_a_jls_trigger_does_not_split_its_window(tmp_path):

@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from ....errors import InputError, import_extra
+from ....options import option
+from ....tuning.arrays import Floats
 from ..head import Source
-from ..model import BLOCK_SAMPLES, Capture, Floats, Kind, SampleBlock
+from ..model import BLOCK_SAMPLES, Capture, Kind, SampleBlock
 from .joulescope import kind_and_unit
 
 _JLS_MAGIC = b"jlsfmt\r\n \n \x1a  \xb2\x1c"
@@ -26,7 +28,10 @@ def open_jls(source: Source) -> Capture | None:
         return None
     with _reader(source.path) as reader:
         channels = {name: kind_and_unit(name)[0] for name in _signals(reader)}
-    return Capture(channels, partial(_read_jls, source.path), averaged=True)
+    notes = []
+    if source.options.rate:
+        notes.append(f"Each signal has its own rate in the file, so {option('rate')} is not used.")
+    return Capture(channels, partial(_read_jls, source.path), averaged=True, notes=notes)
 
 
 @contextmanager
@@ -81,7 +86,10 @@ def _read_jls(path: Path, names: Sequence[str]) -> Iterator[SampleBlock]:
 
 
 def _starts_later_by(reader: Any, signal: Any, leader: Any) -> float:
-    """Signals of one instrument share a sample counter; those of two share only the wall clock."""
+    """The seconds by which a signal starts after the leader.
+
+    Signals of one instrument share a sample counter; those of two share only the wall clock.
+    """
     if signal.source_id == leader.source_id:
         return float(
             signal.sample_id_offset / signal.sample_rate - leader.sample_id_offset / leader.sample_rate

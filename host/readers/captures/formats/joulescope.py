@@ -59,7 +59,10 @@ def open_csv(head: Head) -> Capture | None:
 
 
 def _from_pyjls(head: Head, columns: list[Column]) -> Capture:
-    """`pyjls csv` spreads its times over the whole recording, but averages whole numbers of samples."""
+    """Reads what `pyjls csv` wrote, on corrected times.
+
+    It spreads its times over the whole recording, but averages whole numbers of samples.
+    """
     rate = head.options.rate
     if rate is None:
         raise InputError(

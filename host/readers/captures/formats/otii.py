@@ -10,9 +10,10 @@ import numpy as np
 
 from ....errors import InputError
 from ....options import option
+from ....tuning.arrays import Floats
 from ..columns import Column, described_columns
 from ..head import Source
-from ..model import Capture, Floats, Kind, SampleBlock, Timing
+from ..model import Capture, Kind, SampleBlock, Timing
 from ..options import CaptureOptions
 from ..text_capture import text_capture
 from ..times import time_column
@@ -69,7 +70,7 @@ def open_otii(source: Source) -> Capture | None:
 
 
 def _open_channels(source: Source, folder: Path, chosen: re.Match[str] | None) -> Capture | None:
-    """A channel's file brings the other channels of its device along."""
+    """Opens a folder's channel files as one capture. A `chosen` file brings the others of its device."""
     files = [named for path in sorted(folder.iterdir()) if (named := _channel_in_name(path))]
     files = [named for named in files if chosen is None or named["device"] == chosen["device"]]
     # The first current is the default, so the file that was named goes first, then the main output.
@@ -96,7 +97,7 @@ def _open_channels(source: Source, folder: Path, chosen: re.Match[str] | None) -
 
 
 def _read_aligned(channels: Mapping[str, Capture], names: Sequence[str]) -> Iterator[SampleBlock]:
-    """On the times of the first channel."""
+    """Reads the channels on the times of the first one."""
     leader, *others = names or list(channels)[:1]
     followers = {name: _Follower(name, channels[name]) for name in others}
     for block in channels[leader].read([leader]):
@@ -117,6 +118,7 @@ class _Follower:
         self._last_step = 0.0
 
     def values_at(self, time: Floats) -> Floats:
+        """The values that hold at these times, which go on from those of the last call."""
         while (not len(self._time) or self._time[-1] <= time[-1]) and (block := next(self._blocks, None)):
             self._time = np.concatenate((self._time, block.time))
             self._values = np.concatenate((self._values, block.values[self._name]))

@@ -79,7 +79,10 @@ def open_archive(source: Source) -> Capture | None:
 
 
 def _refuse_endless(path: Path, session: zipfile.ZipInfo) -> None:
-    """The stated size can be trusted: zipfile never delivers more."""
+    """Refuses an archive that would unpack past the limit.
+
+    zipfile never delivers more than the stated size.
+    """
     limit = min(MAX_UNPACKED_BYTES, max(_ANY_EXPANSION_BELOW_BYTES, MAX_EXPANSION * path.stat().st_size))
     if session.file_size > limit:
         raise InputError(

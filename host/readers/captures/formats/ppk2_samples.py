@@ -10,7 +10,8 @@ from itertools import chain
 
 import numpy as np
 
-from ..model import BOTH_LEVELS, Capture, Flags, Floats, Kind, SampleBlock
+from ....tuning.arrays import Flags, Floats
+from ..model import BOTH_LEVELS, Capture, Kind, SampleBlock
 
 CURRENT = "current"
 _FULL_RATE = 100_000
@@ -25,7 +26,10 @@ _LEAST_SHARE = 1e-3  # of a sample
 
 
 def as_measured(capture: Capture, *, is_rounded: bool) -> Capture:
-    """`is_rounded` is for a CSV, whose three decimals can print a true reading as the filler."""
+    """Marks a capture's lost samples, and undoes the app's average.
+
+    `is_rounded` is for a CSV, whose three decimals can print a true reading as the filler.
+    """
 
     def read(names: Sequence[str]) -> Iterator[SampleBlock]:
         inputs = [name for name in names if capture.channels[name] is Kind.LOGIC]
@@ -44,7 +48,7 @@ def as_measured(capture: Capture, *, is_rounded: bool) -> Capture:
 
 
 def _with_losses(block: SampleBlock, inputs: list[str], is_rounded: bool) -> SampleBlock:
-    """A lost sample is exactly 0.2 uA with every logic input low."""
+    """Sets lost samples to NaN. They are exactly 0.2 uA, with every logic input low."""
     current = block.values[CURRENT]
     lost = (current < _LOST_SAMPLE_A + 1e-14) & (current > _LOST_SAMPLE_A - 1e-14)
     if not lost.any():
@@ -57,7 +61,7 @@ def _with_losses(block: SampleBlock, inputs: list[str], is_rounded: bool) -> Sam
 
 
 def _within_the_noise(current: Floats, suspects: Flags) -> Flags:
-    """One or two in a row, among readings of a sleeping chip that scatter down to them."""
+    """Flags the true suspects: one or two in a row, among sleep readings that scatter down to them."""
     bounds = np.flatnonzero(np.diff(suspects, prepend=False, append=False)).reshape(-1, 2)
     firsts, ends = bounds[bounds[:, 1] - bounds[:, 0] <= 2].T
     others = np.where(suspects, np.nan, current)
@@ -115,7 +119,7 @@ def _decay_seen(block: SampleBlock, decay: float, inputs: list[str]) -> float | 
 
 
 def _with_edges(block: SampleBlock, trigger: str, decay: float) -> SampleBlock:
-    """All but the first and last sample. One that saw an edge is split in two, at the edge."""
+    """Splits each sample that saw an edge in two, at the edge. The block's first and last are left out."""
     time, levels, current = block.time, block.values[trigger], block.values[CURRENT]
     at = np.flatnonzero((levels[1:-1] == BOTH_LEVELS) & (abs(levels[2:] - levels[:-2]) == 1)) + 1
     steps = time[at + 1] - time[at]

@@ -10,9 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from ....errors import InputError
+from ....tuning.arrays import Floats
 from ..columns import Column
 from ..head import Head, Source
-from ..model import BLOCK_SAMPLES, Capture, Floats, Kind, SampleBlock, Timing
+from ..model import BLOCK_SAMPLES, Capture, Kind, SampleBlock, Timing
 from ..options import CaptureOptions
 from ..text_capture import text_capture
 from ..times import Rate
@@ -112,6 +113,8 @@ def _binary_part(source: Source) -> _Part | None:
         raise InputError(
             f"{source.path} has a damaged header ({error}). Copy it from the logger again."
         ) from None
+    if source.options.rate:
+        layout = replace(layout, period=1 / source.options.rate)
     logger_and_start = _LEAD_IN.unpack_from(source.start)[7:9]
     capture = Capture(channels, lambda names: _read_binary(source.path, layout, names))
     return _Part(capture, layout.period, (logger_and_start, layout.period, channels))
@@ -142,7 +145,7 @@ def _parse_header(start: bytes) -> tuple[_Layout, dict[str, Kind]]:
 
 
 def _read_binary(path: Path, layout: _Layout, names: Sequence[str]) -> Iterator[SampleBlock]:
-    """A file that ends early, after a power cut, is read as far as it goes."""
+    """Yields a file's samples. One that ends early, after a power cut, is read as far as it goes."""
     size = layout.sample.itemsize
     with path.open("rb") as file:
         file.seek(layout.header_bytes)
@@ -194,8 +197,7 @@ def _csv_part(head: Head) -> _Part | None:
             name, factor, unit = match.groups("")
             kind = {"A": Kind.CURRENT, "V": Kind.VOLTAGE, "": Kind.LOGIC}.get(unit[-1:], Kind.OTHER)
             columns.append(Column(name.replace("_VALID", "_valid"), index, kind, unit, float(factor or 1)))
-    period = 1 / (int(rate) * _TRUE_RATE)
-    period = 1 / head.options.rate if head.options.rate else period
+    period = 1 / (head.options.rate or int(rate) * _TRUE_RATE)
     capture = text_capture(head, Rate(period), columns, Timing.FIXED_RATE)
     return _Part(
         capture, period, (head.setting("MAC Address"), head.setting("Start Time"), rate, head.headings)

@@ -12,12 +12,13 @@ from pathlib import Path
 import numpy as np
 
 from ....errors import InputError
+from ....tuning.arrays import Floats
 from ....units import parse_quantity, unit_scale
 from ...tables.workbook import ZIP_MAGIC
 from ..archives import MAX_METADATA_BYTES, MAX_UNPACKED_BYTES, ZIP_ERRORS, damaged_archive
 from ..columns import Column, holds_logic, kind_of_unit
 from ..head import Head, Source
-from ..model import BLOCK_SAMPLES, Capture, Floats, Kind, SampleBlock, Timing
+from ..model import BLOCK_SAMPLES, Capture, Kind, SampleBlock, Timing
 from ..text_capture import text_capture
 from ..times import Rate, first_numbers
 
@@ -58,7 +59,10 @@ def open_csv(head: Head) -> Capture | None:
 
 
 def _with_junk_marked(block: SampleBlock) -> SampleBlock:
-    """With logic beside it, libsigrok 0.5.2 can print stray memory as an analog channel: 4.5e-41."""
+    """Marks absurdly small values as clipped.
+
+    With logic beside it, libsigrok 0.5.2 can print stray memory as an analog channel: 4.5e-41.
+    """
     values = {name: np.where((x != 0) & (abs(x) < 1e-30), np.inf, x) for name, x in block.values.items()}
     return replace(block, values=values)
 
@@ -161,7 +165,7 @@ def _read_session(
 
 
 def _values(archive: zipfile.ZipFile, track: _Track) -> Iterator[Floats]:
-    """In blocks of one length, however the members divide them."""
+    """Yields a channel's values in blocks of one length, however the members divide them."""
 
     def decoded(content: bytes) -> Floats:
         count = len(content) // track.sample_bytes

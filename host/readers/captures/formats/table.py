@@ -45,7 +45,7 @@ def open_table(head: Head) -> Capture:
 
 
 def _unnamed_columns(head: Head) -> tuple[list[Column], Column | None]:
-    """Columns go by their number. The time comes first, and a lone column beside it is the signal."""
+    """Names columns by their numbers. The time comes first, and a lone column beside it is the signal."""
     columns = described_columns(head, [""] * head.width)
     time = time_column(head, columns)
     if time is None and len(columns) > 1:
@@ -60,7 +60,7 @@ def _unnamed_columns(head: Head) -> tuple[list[Column], Column | None]:
 
 
 def _as_told(column: Column, options: CaptureOptions) -> Column:
-    """A column whose heading says nothing is what the options make it."""
+    """Gives a column whose heading says nothing the kind that the options imply."""
     told = kind_of_unit(given_unit(options, column.name) or "")
     if told is not None and not column.unit and SI_UNITS[told] != SI_UNITS.get(column.kind):
         return replace(column, kind=told)
