@@ -8,9 +8,10 @@ from typing import Annotated, TypedDict, Unpack
 from ..errors import InputError
 from ..files import as_path
 from ..options import Quantity, either, option, optional_quantity, positive_quantity
-from ..sources.battery_file import DAY_S, CellFile, known_cells, read_cell
+from ..sources.battery_file import CellFile, known_cells, read_cell
 from ..sources.cells import SHELF_LIFE_S, Battery
 from ..sources.connection import Connection
+from ..units import DAY_S
 from .source_options import read_connection, read_leakage, read_share, read_tolerance, refuse_options
 
 MAX_IN_SERIES = 100

@@ -10,9 +10,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from ..resources import resource_folder
 from ..settings import OneOrMore, Settings, Share, Volts, read_toml, validate
-from ..units import parse_quantity
+from ..units import DAY_S, parse_quantity
 
-DAY_S = 86_400
 MAX_POINTS = 1000
 """Of each table."""
 
