@@ -122,7 +122,7 @@ class _Layout:
         """The lines of the grid, for the headings and then for each row."""
         if not self._grid:
             return [[] for _ in range(1 + len(self._rows))]
-        blocks = []
+        blocks: list[list[Cells]] = []
         for row in (self._headings, *self._rows):
             cells = [wrapped(row[index], width) for index, width in self._grid.items()]
             if not blocks:  # headings end on one line, just above their columns

@@ -66,7 +66,7 @@ def _profile(target: str, options: ProfileOptions) -> Profile:
     image = load_image(Path(target))
     if not image.functions:
         raise InputError(f"{target} names no functions. Give the ELF file, and do not strip it.")
-    if image.variant is None:
+    if image.variant is None or not image.takes_commands:
         return _of_image(image, options)
     try:
         variant = find_variant(image.variant, workloads)

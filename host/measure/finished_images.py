@@ -53,7 +53,7 @@ def _workload_of(entry: FinishedImage, image: Image, config: Config) -> Variant 
         options = {**options, **entry.options, **named.chosen}
         named = named.on_mcu(options.get(MCU_OPTION, named.mcu))
         return named.with_options({name: value for name, value in options.items() if name in named.options})
-    if image.variant is None:
+    if image.variant is None or not image.takes_commands:
         return None
     nearby = [folder for folder in (config.folder, entry.path.parent) if (folder / WORKLOAD_FILE).is_file()]
     try:

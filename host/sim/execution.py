@@ -182,7 +182,7 @@ def execute(
         warnings.append(
             f"No window opened. Pins that pulsed, to name as the trigger: {', '.join(sorted(pulses))}."
         )
-    elif not collector.windows and image.build_id:
+    elif not collector.windows and image.takes_commands:
         warnings.append("This image waits for a host's commands. Measure it with `sweep` or `profile`.")
     return Execution(
         mcu=mcu.name,

@@ -24,7 +24,7 @@ _SAME_CLOCK = 0.05
 
 def as_image_runs(mcu: Mcu, image: Image, readings: Sequence[CurrentReading]) -> list[CurrentReading]:
     """Fills in what the readings leave unsaid, from a simulation of the image that they were taken with."""
-    if image.build_id:  # it would only wait for a host
+    if image.takes_commands:  # it would only wait for a host
         return [replace(each, modules=each.modules or (PLATFORM,)) for each in readings]
     session = Session(mcu, image, sum_spans=True)
     session.chip.set_supply(mcu.max_supply)

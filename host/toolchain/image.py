@@ -66,6 +66,12 @@ class Image:
     def flash_bytes(self) -> int:
         return sum(len(content) for _, content in self.flash_segments)
 
+    @property
+    def takes_commands(self) -> bool:
+        """Whether jouletune built it with the command loop. A workload that wraps `main` may leave that out."""
+        is_left_out = "__wrap_main" in self.symbols and "main" not in self.symbols
+        return self.build_id is not None and not is_left_out
+
     def function_at(self, address: int) -> str | None:
         index = bisect_right(self.functions, address, key=lambda function: function.address) - 1
         if index >= 0 and address < self.functions[index].address + self.functions[index].size:

@@ -92,6 +92,12 @@ def test_a_peripherals_own_clock_is_shown_in_words(folder):
         assert "@" not in text
 
 
+def test_an_image_built_without_the_command_loop_runs_by_itself(folder):
+    assert not jouletune.run(folder / "node.elf", "msp430f5438a", duration="1 s").warnings
+    profile = jouletune.profile(folder / "node.elf", mcu="msp430f5438a", function="sample", duration="3 s")
+    assert "sample" in set(profile.functions["function"])
+
+
 def test_a_tags_answer_says_that_it_comes_from_a_netlist(printed):
     answer = printed("solve 'FIXTURES/codesign.csv'", on_terminal=False)
     assert "simulated gate by gate from the tag's netlist" in answer
