@@ -68,7 +68,7 @@ class Image:
 
     @property
     def takes_commands(self) -> bool:
-        """Whether jouletune built it with the command loop. A workload that wraps `main` may leave that out."""
+        """Whether jouletune built it with the command loop, which a wrapped `main` may leave out."""
         is_left_out = "__wrap_main" in self.symbols and "main" not in self.symbols
         return self.build_id is not None and not is_left_out
 

@@ -16,7 +16,8 @@ from jouletune.cli.main import program
 
 RELEASE = Path(__file__).parents[1] / "fixtures" / "release-1"
 INTERFACE, EXAMPLES = (
-    tomllib.loads((RELEASE / f"{name}.toml").read_text(encoding="utf-8")) for name in ("interface", "examples")
+    tomllib.loads((RELEASE / f"{name}.toml").read_text(encoding="utf-8"))
+    for name in ("interface", "examples")
 )
 QUICK = ("tables", "captures", "simulator")
 

@@ -22,7 +22,9 @@ RELEASE = FIXTURES.parent / "release-1"
 
 def digests(folder):
     files = sorted(path for path in folder.rglob("*") if path.is_file())
-    return {path.relative_to(folder).as_posix(): hashlib.sha256(path.read_bytes()).hexdigest() for path in files}
+    return {
+        path.relative_to(folder).as_posix(): hashlib.sha256(path.read_bytes()).hexdigest() for path in files
+    }
 
 
 def test_the_fixtures_are_as_released_and_opening_them_changes_nothing(tmp_path):
@@ -50,7 +52,9 @@ def test_each_shipped_config_opens_with_all_that_it_said(config):
 def test_mcu_files_of_format_1_open_whole(tmp_path):
     # A run's copy of a chip is written as `calibrate --chip` wrote its file.
     stored = read_run(FIXTURES / "run").manifest["mcus"]["msp430f5438a"]
-    plain = json.loads(json.dumps(stored), object_hook=lambda row: {k: v for k, v in row.items() if v is not None})
+    plain = json.loads(
+        json.dumps(stored), object_hook=lambda row: {k: v for k, v in row.items() if v is not None}
+    )
     (tmp_path / "written.toml").write_text(tomli_w.dumps(plain), encoding="utf-8")
     shipped = jouletune.solve(FIXTURES / "run", period="10 s").best
     for path in (RELEASE / "msp430f5438a.toml", tmp_path / "written.toml"):
