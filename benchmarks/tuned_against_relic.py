@@ -2,9 +2,9 @@
 
     python benchmarks/tuned_against_relic.py [--compilers clang gcc] [--keys 10]
 
-RELIC is built with each compiler, optimisation level and arithmetic, and with the deepest comb that RAM holds.
+RELIC is built with each compiler, optimisation level and arithmetic, and the deepest comb that RAM holds.
 The NAF's width does not touch signing, so it is the least. The fastest build of each arithmetic is then set
-beside the fastest tuned build that takes no more flash. Cycles are means over seeded keys, each result checked.
+beside the fastest tuned build that takes no more flash. Cycles are means over seeded keys, all checked.
 """
 
 import argparse

@@ -93,8 +93,10 @@ def correct_mcu(
     kept = [each for each in corrected.allowances if each.mode not in (own.mode for own in wider)]
     corrected = corrected.model_copy(update={"allowances": (*allowances, *kept, *wider)})
     modes = ", ".join(dict.fromkeys(reading.mode for reading in every))
-    counted = f"{len(every):,} {'simulated ' * is_simulated}reading{'s' * (len(every) > 1)}"
-    described = f"{counted} in {origin} ({modes})"
+    noun = "simulated reading" if is_simulated else "reading"
+    if len(every) > 1:
+        noun += "s"
+    described = f"{len(every):,} {noun} in {origin} ({modes})"
     errors = [abs(each.left_out_error) for each in as_read if each.left_out_error is not None]
     return Correction(
         mcu=with_origin(corrected, described),

@@ -232,14 +232,17 @@ class Mcu(Settings):
         return min(level.min_supply_v for level in self.levels)
 
     @property
-    def model_knows_clock_limits(self) -> bool:
-        """The AVR's models leave them to this file."""
-        return self.machine != "avr"
-
-    @property
     def usual_supply_v(self) -> float:
         """For a command that is given none: 3 V, or the lowest supply of a chip that cannot take it."""
         return 3.0 if self.min_supply_v <= 3.0 <= self.max_supply else self.min_supply_v
+
+    def max_frequency_hz(self, supply_v: float) -> float:
+        """The fastest clock that any core level allows. Zero below the chip's lowest supply."""
+        return max(level.max_frequency_hz(supply_v) for level in self.levels)
+
+    @property
+    def fastest_hz(self) -> float:
+        return max(level.limits[-1].frequency for level in self.levels)
 
     def check_supply(self, supply_v: float) -> None:
         """Refuses a supply outside the chip's range."""
@@ -309,8 +312,7 @@ class Mcu(Settings):
         needed = [supply for level in self.levels if (supply := level.supply_for(frequency_hz))]
         if needed:
             return f"the {self.name} needs at least {format_quantity(min(needed), 'V')} for that clock"
-        fastest = max(level.limits[-1].frequency for level in self.levels)
-        return f"the {self.name}'s fastest clock is {format_quantity(fastest, 'Hz')}"
+        return f"the {self.name}'s fastest clock is {format_quantity(self.fastest_hz, 'Hz')}"
 
     def active_current_a(
         self, supply_v: float, frequency_hz: float, core_level: int | None, memory: Memory = "flash"
@@ -365,7 +367,7 @@ class Mcu(Settings):
 
         Where the current follows the clock and none is given, it is that of the chip's fastest.
         """
-        frequency_hz = frequency_hz or max(level.limits[-1].frequency for level in self.levels)
+        frequency_hz = frequency_hz or self.fastest_hz
         entries = [entry for entry in self.sleep if entry.mode == mode]
         if not entries:
             modes = ", ".join(self.sleep_modes) or "none"

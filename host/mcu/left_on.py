@@ -28,14 +28,24 @@ def named_states(mcu: Mcu, names: Iterable[str], mode: str, clock_hz: float | No
     return tuple({module_of(state): state for state in states}.values())
 
 
-def check_names(mcu: Mcu, names: Iterable[str]) -> None:
-    known = [RESET, PLATFORM, CLOCK, NONE, *mcu.modules]
+def as_the_file_names(mcu: Mcu, names: Iterable[str]) -> tuple[str, ...]:
+    """Spells each module as the chip's file does, whatever its case and hyphens. Refuses any other."""
+
+    def plain(name: str) -> str:
+        return name.casefold().replace("-", "_")
+
+    known = {plain(name): name for name in (RESET, PLATFORM, CLOCK, NONE, *mcu.modules)}
+    spelled = []
     for name in names:
-        module, has_clock, own_hz = name.partition("@")
-        if module not in known:
-            raise InputError(f"the {mcu.name}'s file has no module {name!r:.40}. {suggest(module, known)}")
+        written, has_clock, own_hz = name.partition("@")
+        module = known.get(plain(written))
+        if module is None:
+            hint = suggest(written, list(known.values()))
+            raise InputError(f"the {mcu.name}'s file has no module {name!r:.40}. {hint}")
         if has_clock and not (own_hz.isdecimal() and len(own_hz) < 11 and module in mcu.modules):
             raise InputError(f"{name!r:.40}: a module's own clock is in whole hertz, like uart@32768.")
+        spelled.append(module + has_clock + own_hz)
+    return tuple(spelled)
 
 
 def at_other_clock(mcu: Mcu, states: Iterable[str], from_hz: float, to_hz: float) -> tuple[str, ...]:

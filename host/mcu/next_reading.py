@@ -35,10 +35,8 @@ class NextReading:
 
 def corners(mcu: Mcu, memory: Memory, supply_v: float | None = None) -> list[Corner]:
     """Each level's slowest, middle and fastest clock, at both ends of its supplies, or near `supply_v`."""
-    fastest_hz = max(level.limits[-1].frequency for level in mcu.levels)
-    slowest_hz = (
-        mcu.clock.minimum if mcu.clock.minimum > 1 or mcu.clock.choices else fastest_hz / _CLOCK_RANGE
-    )
+    names_slowest = mcu.clock.minimum > 1 or mcu.clock.choices
+    slowest_hz = mcu.clock.minimum if names_slowest else mcu.fastest_hz / _CLOCK_RANGE
     found = []
     for level in mcu.levels:
         if not any(table.level in (level.level, None) for table in mcu.active):

@@ -9,7 +9,7 @@ from ..options import option
 from ..units import format_quantity
 from .currents import ACTIVE, Memory
 from .description import Mcu
-from .left_on import CLOCK, RESET, check_names, modules_a, named_states, refuse_unnamed_module
+from .left_on import CLOCK, RESET, as_the_file_names, modules_a, named_states, refuse_unnamed_module
 from .prices import mix_currents_a, state_text
 
 _AWAKE = frozenset({"", "active", "activemode", "am", "run", "running", "awake", "on", "busy"})
@@ -92,8 +92,8 @@ def priced(mcu: Mcu, reading: CurrentReading) -> PricedReading:
                 f"the {mcu.name}'s file starts at {slowest}. Correct the clock, or remove the row."
             )
         level = _level(mcu, reading, clock_hz)
-        check_names(mcu, reading.modules)
-        result = _with_modules(mcu, reading, reading.modules or (RESET,), mode, clock_hz, level)
+        names = as_the_file_names(mcu, reading.modules) or (RESET,)
+        result = _with_modules(mcu, reading, names, mode, clock_hz, level)
         is_guessed_asleep = result.is_assumed and mode != ACTIVE
         # There, a current well short of theirs shows that the firmware had stopped them.
         if is_guessed_asleep and reading.current_a < result.typical_a - _LEAST_OF_MODULES * result.modules_a:
@@ -199,7 +199,8 @@ def _refuse_absurd(mcu: Mcu, mode: str, current_a: float, typical_a: float) -> N
     slips = [current_a * scale for scale in (1e3, 1e-3, 1e6, 1e-6)]
     if meant := [amps for amps in slips if typical_a / 4 < amps < typical_a * 10]:
         remedy = f"Is it {format_quantity(meant[0], 'A')}? Correct the cell or its unit."
-        remedy += " If it is true, measure the chip without the board's loads." * (current_a > typical_a)
+        if current_a > typical_a:
+            remedy += " If it is true, measure the chip without the board's loads."
     elif current_a < typical_a:
         remedy = "Check its unit and its clock; if the chip slept, name the mode in a column 'mode'."
     else:

@@ -176,7 +176,9 @@ def _reading(row: dict[Any, Any], labels: dict[str, str]) -> CurrentReading:
         core_v=core_v,
         memory=_MEMORIES[memory],
         cache_misses=_misses_per_cycle(labels["misses"], place),
-        modules=tuple(re.findall(r"[^\s,;+]+", labels["modules"].lower())),
+        modules=tuple(
+            word for word in re.findall(r"[^\s,;+&/|]+", labels["modules"].lower()) if word != "and"
+        ),
     )
 
 

@@ -18,7 +18,6 @@ from ..options import option
 from ..toolchain import Image
 from ..toolchain.stacks import guarding_data
 from ..units import format_quantity
-from .gaps import overclocking
 from .session import COASTING_S, Ending, Session, Span
 from .waveform import Waveform
 from .windows import SimulatedWindow, WindowCollector
@@ -159,7 +158,7 @@ def execute(
     if session.ending == "halted":
         session.gaps.check_halt()
     warnings = session.warnings() + session.unused_source()
-    warnings += overclocking(mcu, supply_v, collector.fastest_hz) + mcu.caveats
+    warnings += session.gaps.overclocking(supply_v, collector.fastest_hz) + mcu.caveats
     if flagged := sum(window.status != Status.OK for window in collector.windows):
         warnings.append(f"{flagged:,} of the windows used something that is not modelled, and are flagged.")
     if session.coasting_since_s is not None and not duration_s:

@@ -15,6 +15,8 @@ from ..toolchain import Image
 from ..toolchain.function_names import as_call
 from ..units import format_quantity
 
+_CLOCK_SLACK = 1.001
+"""A clock that is meant to lie at the limit may be rounded just above it."""
 _MOST_NAMED = 6
 _NO_PART = "i2c"
 _UNMODELLED = "unmodelled"
@@ -153,6 +155,17 @@ class SimulationGaps:
             "so the firmware took its error path."
         )
 
+    def overclocking(self, supply_v: float, fastest_hz: float) -> list[str]:
+        """Warns of a clock above what the MCU file allows at the supply, unless the chip has warned of it."""
+        limit_hz = self._mcu.max_frequency_hz(max(supply_v, self._mcu.min_supply_v))
+        if fastest_hz <= limit_hz * _CLOCK_SLACK or self._chip.take_overclock():
+            return []
+        clock, limit = (format_quantity(hertz, "Hz", 4) for hertz in (fastest_hz, limit_hz))
+        return [
+            f"The clock is {clock}, above the limit of {limit} at {format_quantity(supply_v, 'V')}: a real "
+            f"chip may fail. Give the board's {option('supply')} and {option('frequency')}."
+        ]
+
     def _place(self, gap: Gap) -> str:
         function = self._image.function_at(gap.pc)
         return f" in {as_call(function)}" if function else f" at PC 0x{gap.pc:04X}"
@@ -165,20 +178,6 @@ def left_out(mcu: Mcu, modules: Iterable[str]) -> list[str]:
     return [
         f"The energy leaves out {', '.join(names)}: the {mcu.name}'s file has no current for "
         "that. Add it under [modules], in a copy of the file."
-    ]
-
-
-def overclocking(mcu: Mcu, supply_v: float, fastest_hz: float) -> list[str]:
-    """Gives the warning that the clock is too fast for the supply, unless the model judges that itself."""
-    if mcu.model_knows_clock_limits:
-        return []
-    limit_hz = mcu.levels[0].max_frequency_hz(max(supply_v, mcu.levels[0].min_supply_v))
-    if fastest_hz <= limit_hz * (1 + 1e-9):
-        return []
-    clock, limit = (format_quantity(hertz, "Hz", 4) for hertz in (fastest_hz, limit_hz))
-    return [
-        f"The clock is {clock}, above the limit of {limit} at {format_quantity(supply_v, 'V')}: a real chip "
-        f"may fail. Give the board's {option('supply')} and {option('frequency')}."
     ]
 
 

@@ -5,7 +5,7 @@ import pytest
 
 import jouletune
 from jouletune import InputError
-from jouletune.mcu import find_mcu
+from jouletune.mcu import Mcu, find_mcu
 
 CHIP = "msp430f5438a"
 # 1.3 times the data sheet, and 0.2 mA.
@@ -137,3 +137,19 @@ def test_a_run_is_read_and_repriced_with_its_platforms_modules(quick_config, tmp
     jouletune.correct(read, name, out, fill={"modules": "platform"})
     ratio = jouletune.solve(run, mcu=out).best.energy_j / jouletune.solve(run).best.energy_j
     assert ratio == pytest.approx(2, rel=0.002)
+
+
+@pytest.mark.parametrize(
+    "cell", ["ADC, Brown-out", "adc/brown_out", "adc and brown_out", "adc & brown_out", "adc|brown_out"]
+)
+def test_modules_are_read_as_people_list_them(cell):
+    read = pd.DataFrame({"supply_v": [5.0], "mode": "power-down", "current_a": 350e-6, "modules": cell})
+    assert jouletune.correct(read, "atmega328p").readings[0].modules == ("adc", "brown_out")
+
+
+def test_a_module_with_capitals_in_a_users_file_can_be_named():
+    radio = {"Radio": {"current": "1 mA", "source": "its data sheet"}}
+    chip = Mcu.model_validate(find_mcu("msp430f5438a").model_dump() | {"modules": radio})
+    read = pd.DataFrame({"supply_v": [3.0], "frequency_hz": 8e6, "current_a": 2.84e-3, "modules": "Radio"})
+    (reading,) = jouletune.correct(read, chip).readings
+    assert (reading.modules, reading.typical_a) == (("Radio",), pytest.approx(2.84e-3))

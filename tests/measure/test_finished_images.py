@@ -4,6 +4,7 @@ import pytest
 from vcd.reader import TokenKind, tokenize
 
 import jouletune
+from jouletune.resources import resource_folder
 
 MCU = "msp430f5438a"
 RESET_CLOCK_HZ = 1_048_576
@@ -174,6 +175,16 @@ def test_each_operation_has_the_clock_that_it_ran_at(counting_image, tmp_path):
     assert rows["frequency_hz"].tolist() == [RESET_CLOCK_HZ, RESET_CLOCK_HZ / 2]
     assert rows["cycles"].tolist() == [3006, 1506]
     assert jouletune.solve(tmp_path / "run", operation="slow", verify=True).verification.passed
+
+
+def test_a_run_keeps_to_the_clock_limit_of_a_users_own_file(counting_image, tmp_path):
+    shipped = (resource_folder("data") / "mcus" / "msp430f5438a.toml").read_text(encoding="utf-8")
+    own = tmp_path / "slow.toml"
+    own.write_text(shipped.replace('"1.8 V", frequency = "8 MHz"', '"1.8 V", frequency = "0.5 MHz"'), "utf-8")
+    warning = "The clock is 1.049 MHz, above the limit of 500 kHz at 1.9 V"
+    for mcu, warns in ((own, True), ("msp430f5438a", False)):
+        result = jouletune.run(counting_image(10), mcu, supply="1.9 V")
+        assert (warning in " ".join(result.warnings)) == warns
 
 
 def test_an_overclocked_image_is_measured_and_never_chosen(counting_image, tmp_path):

@@ -17,7 +17,6 @@ from ...protocol.link import Doubt
 from ...protocol.runner import input_seed
 from ...toolchain import Image, Variant
 from ...units import format_quantity
-from ..gaps import overclocking
 from ..session import Session, Span, no_window
 
 
@@ -67,7 +66,7 @@ def _finish(session: Session, recording: Recording) -> Recording:
             "The windows used something that is not modelled, so a chip's would differ."
         )
     fastest_hz = max((clock_hz for clock_hz, _ in recording.clocks), default=0.0)
-    recording.warnings += overclocking(recording.mcu, recording.supply_v, fastest_hz)
+    recording.warnings += session.gaps.overclocking(recording.supply_v, fastest_hz)
     recording.warnings += session.warnings(windows_only=True) + session.unused_source()
     recording.warnings += recording.mcu.caveats
     return recording

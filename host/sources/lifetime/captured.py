@@ -118,11 +118,10 @@ def _least_supply_v(mcu: Mcu | None, frequency_hz: float | None) -> tuple[float 
         if frequency_hz:
             raise InputError(f"For a capture, {option('frequency')} only goes with {option('mcu')}.")
         return None, []
-    fastest_hz = max(level.limits[-1].frequency for level in mcu.levels)
-    supplies_v = [level.supply_for(frequency_hz or fastest_hz) for level in mcu.levels]
+    supplies_v = [level.supply_for(frequency_hz or mcu.fastest_hz) for level in mcu.levels]
     if not any(supplies_v):
         raise InputError(
-            f"The {mcu.name} runs at up to {format_quantity(fastest_hz, 'Hz')}. Give a lower clock."
+            f"The {mcu.name} runs at up to {format_quantity(mcu.fastest_hz, 'Hz')}. Give a lower clock."
         )
     least_v = min(filter(None, supplies_v))
     if frequency_hz or least_v <= mcu.min_supply_v:
