@@ -68,11 +68,9 @@ def build(case: Case, folder: Path) -> Program:
     """`cryptography` needs Monocypher in the folder."""
     zig = find_zig()
     access = 0x604 if case.has_caches else 0x4
-    defines = [
-        f"-DROUNDS={case.rounds}",
-        f"-DACCESS={access}",
-        *["-DSTM32L476"] * (case.model == "stm32l476"),
-    ]
+    defines = [f"-DROUNDS={case.rounds}", f"-DACCESS={access}"]
+    if case.model == "stm32l476":
+        defines.append("-DSTM32L476")
     flags = [*_FLAGS.split(), *defines, "-isystem", zig.parent / "lib" / "include", "-Isource/src"]
     for source in ("start", case.program):
         compile_one = [zig, "clang", *flags, "-c", _SOURCES / f"{source}.c", "-o", f"{source}.o"]

@@ -1,4 +1,4 @@
-/* Drives libsimavr for avr_simavr.py, which loads this as a shared library. */
+/* Drives libsimavr for avr_boards.py, which loads this as a shared library. */
 #include <avr_ioport.h>
 #include <avr_uart.h>
 #include <sim_avr.h>

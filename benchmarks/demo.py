@@ -9,27 +9,22 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
+
+from processes import Cost, run
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 CONFIG = CHECKOUT / "configs" / "paper.toml"
 
 
-def measure(
-    label: str, command: list[str], folder: Path, environment: dict[str, str] | None = None
-) -> tuple[float, float]:
-    """Runs a command, and returns its seconds and the megabytes of its largest process."""
-    started = time.perf_counter()
-    process = subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - started
-    if status:
-        sys.exit(f"{label} failed.")
-    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    cpu_s = usage.ru_utime + usage.ru_stime
-    print(f"{label:28}{seconds:7.1f} s{cpu_s:7.1f} s of CPU{megabytes:7.0f} MB in its largest process")
-    return seconds, megabytes
+def measure(label: str, command: list[str], folder: Path, environment: dict[str, str] | None = None) -> Cost:
+    """Runs a command, and prints what it took."""
+    cost = run(command, folder, environment)
+    print(
+        f"{label:28}{cost.wall_s:7.1f} s{cost.cpu_s:7.1f} s of CPU"
+        f"{cost.megabytes:7.0f} MB in its largest process"
+    )
+    return cost
 
 
 def built(scratch: Path) -> None:
@@ -42,11 +37,11 @@ def built(scratch: Path) -> None:
         "sweep, ten times the points", [*program, "sweep", "finer.toml", "--out", "finer"], scratch
     )
     rows = [
-        (scratch / run / "measurements.csv").read_bytes().count(b"\n") - 1 for run in ("runs/demo", "finer")
+        (scratch / name / "measurements.csv").read_bytes().count(b"\n") - 1 for name in ("runs/demo", "finer")
     ]
     print(
-        f"{rows[1] / rows[0]:.1f} times the {rows[0]:,} rows took {tenfold[0] / once[0]:.1f} times as long, "
-        f"and {tenfold[1] / once[1]:.2f} times the memory"
+        f"{rows[1] / rows[0]:.1f} times the {rows[0]:,} rows took {tenfold.wall_s / once.wall_s:.1f} times "
+        f"as long, and {tenfold.megabytes / once.megabytes:.2f} times the memory"
     )
 
 

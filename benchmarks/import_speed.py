@@ -7,13 +7,11 @@ Each reading is a whole process. The files are written to a temporary folder and
 
 import argparse
 import json
-import os
-import subprocess
 import sys
 import tempfile
-import time
-from dataclasses import dataclass
 from pathlib import Path
+
+from processes import run_python
 
 MAX_RATIO = 1.5
 MAX_MEGABYTES = 300
@@ -26,14 +24,6 @@ LAYOUTS = {
     "ppk2": ("Timestamp(ms),Current(uA),D0-D7,D0,D1,D2,D3,D4,D5,D6,D7", ["--trigger", "D2"]),
     "table": ("time_s,current_a", ["--threshold", "2.5 mA"]),
 }
-
-
-@dataclass(frozen=True)
-class Cost:
-    cpu_s: float
-    wall_s: float
-    megabytes: float
-    output: bytes
 
 
 def one_second(layout: str) -> str:
@@ -60,29 +50,19 @@ def write_capture(path: Path, layout: str, megabytes: float) -> int:
     return seconds
 
 
-def measure(*arguments: str) -> Cost:
-    started = time.perf_counter()
-    with subprocess.Popen([sys.executable, *arguments], stdout=subprocess.PIPE) as process:
-        assert process.stdout is not None
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{' '.join(arguments)} failed")
-    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - started, peak_bytes / 1e6, output)
-
-
 def meets_targets(folder: Path, layout: str, megabytes: float) -> bool:
     path = folder / "capture.csv"
     windows = write_capture(path, layout, megabytes)
-    ours = measure("-m", "jouletune", "import", str(path), "--supply", "3 V", "--json", *LAYOUTS[layout][1])
+    ours = run_python(
+        "-m", "jouletune", "import", str(path), "--supply", "3 V", "--json", *LAYOUTS[layout][1]
+    )
     energies = [window["energy_j"] for window in json.loads(ours.output)["windows"]]
     if len(energies) != windows or any(abs(energy / WINDOW_JOULES - 1) > 1e-5 for energy in energies):
         sys.exit(f"{layout}: the windows are wrong")
-    life = measure("-m", "jouletune", "lifetime", str(path), "--battery", "CR2032", "--json")
+    life = run_python("-m", "jouletune", "lifetime", str(path), "--battery", "CR2032", "--json")
     if abs(json.loads(life.output)["mean_current_a"] / MEAN_A - 1) > 1e-3:
         sys.exit(f"{layout}: the mean current is wrong")
-    peer = measure("-c", "import sys, pandas; pandas.read_csv(sys.argv[1])", str(path))
+    peer = run_python("-c", "import sys, pandas; pandas.read_csv(sys.argv[1])", str(path))
     ratio = ours.cpu_s / peer.cpu_s
     print(
         f"{layout:6}{path.stat().st_size / 1e6:6.0f} MB {windows * RATE:11,} rows"

@@ -1,6 +1,6 @@
 """Time and peak memory of `jouletune lifetime`, on a node that reports every 10 s and on slower cases.
 
-    python benchmarks/lifetime_speed.py [--cases idle ...]
+    python benchmarks/lifetime_speed.py [--cases day ...]
 
 Each reading is a whole process. It needs avr-gcc. POSIX only.
 """
@@ -12,7 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from import_speed import measure
+from processes import run_python
 
 MOST_SECONDS_A_DAY = 10
 MOST_MEMORY_RATIO = 1.1
@@ -69,7 +69,7 @@ def main() -> None:
             compiler = ["avr-gcc", "-mmcu=atmega128", "-Os", *defines, "-x", "c", "-", "-o", image]
             subprocess.run(compiler, input=NODE, text=True, check=True)
             asked = ["lifetime", image, "--mcu", "atmega128", "--battery", "225 mAh", "--json", *options]
-            cost = costs[name] = measure("-m", "jouletune", *asked)
+            cost = costs[name] = run_python("-m", "jouletune", *asked)
             answer = json.loads(cost.output)
             print(
                 f"{name}: {answer['span_s'] / 3600:.3g} h in {cost.cpu_s:.1f} s of CPU and "

@@ -1,4 +1,4 @@
-"""Monocypher, micro-ecc and ML-KEM-512, unedited from their crates, on every chip and with both compilers.
+"""Monocypher, micro-ecc and ML-KEM-512, unedited from their crates, on five chips and with both compilers.
 
     python benchmarks/public_libraries.py [--library NAME] [--mcu NAME] [--compiler NAME] [--options OPTIONS]
 

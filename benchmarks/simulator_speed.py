@@ -22,6 +22,7 @@ from simulator_mspdebug import FRAM_MODEL, MODEL, Job, prepare, run_mspdebug, st
 
 from jouletune._simulator import Chip
 from jouletune.mcu import find_mcu
+from jouletune.protocol.board import Command
 from jouletune.protocol.frames import END, Frame
 from jouletune.toolchain import build_image, find_variant
 
@@ -169,15 +170,15 @@ def firmware_job(name: str, model: str) -> Job:
     chip, ram = Chip(model, image.segments, trigger=find_mcu(model).default_trigger), RAMS[model]
     chip.set_supply(3.0)
     chip.run(2)
-    set_clock, seed, run = 2, 3, 4
-    for kind, payload in [(set_clock, struct.pack("<BH", 0, ONE_MHZ[model])), (seed, bytes(16))]:
-        chip.uart_write(Frame(kind, kind, payload).encode())
+    clock = struct.pack("<BH", 0, ONE_MHZ[model])
+    for command, payload in ((Command.SET_CLOCK, clock), (Command.SEED, bytes(16))):
+        chip.uart_write(Frame(1, command, payload).encode())
         chip.run(1000, until_byte=END)
         chip.run(1000, until_byte=END)
     request = struct.pack("<BH", variant.operations["verify"].code, 1) + variant.make_input(
         "verify", bytes(16)
     )
-    chip.uart_write(Frame(run, run, request).encode())
+    chip.uart_write(Frame(1, Command.RUN, request).encode())
     while not any(span.trigger for span in chip.take_spans()):
         chip.run(1, max_cycles=1)
     job = Job([*image.segments, (ram.start, chip.read(ram.start, len(ram)))], chip.registers, 0xFF76, ram)

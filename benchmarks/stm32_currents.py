@@ -128,7 +128,7 @@ def deep_rows(flash: bytes) -> Iterator[Row]:
         condition = (_DEEP_SLEEP, 0, _MSI_RANGES[4], 0, _CACHES, 1 << 9 | _DEEP_MODES.index(mode), has_rtc)
         for supply_v, sheet_ua in zip((1.8, 3.0), by_supply, strict=True):
             found = _settled(flash, condition, supply_v, 4e6, 8e6)
-            yield Row(mode + ", RTC" * has_rtc, 2, f"{supply_v:g} V", *found, sheet_ua)
+            yield Row(f"{mode}, RTC" if has_rtc else mode, 2, f"{supply_v:g} V", *found, sheet_ua)
 
 
 def measure(folder: Path) -> list[Row]:

@@ -19,6 +19,7 @@ from scipy.integrate import solve_ivp
 
 import jouletune
 from jouletune._simulator import Chip
+from jouletune.protocol.board import Command
 from jouletune.protocol.frames import Frame
 from jouletune.sources.intermittent.answer import FirmwareHarvest
 from jouletune.toolchain import find_variant
@@ -63,9 +64,10 @@ def cycles_between_checks(spec: str) -> list[int]:
     chip.set_supply(3.0)
     chip.run(0.1)
     job = struct.pack("<BH", 0, 1) + variant.make_input("scalar-mul", b"peer")
-    for kind, payload in ((2, struct.pack("<BH", 0, 1000)), (3, bytes(16)), (4, job)):
+    clock = struct.pack("<BH", 0, 1000)
+    for command, payload in ((Command.SET_CLOCK, clock), (Command.SEED, bytes(16)), (Command.RUN, job)):
         chip.take_spans()
-        chip.uart_write(Frame(kind, kind, payload).encode())
+        chip.uart_write(Frame(1, command, payload).encode())
         chip.run(math.inf)
     spans = chip.take_spans()
     first = next(index for index, span in enumerate(spans) if span.trigger)

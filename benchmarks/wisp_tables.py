@@ -12,7 +12,6 @@ from dataclasses import dataclass
 from elftools.elf.elffile import ELFFile
 
 import jouletune
-from jouletune.api.published import published
 
 FREE_FLASH_BYTES, FREE_RAM_BYTES = 4800, 312
 MOST_CYCLES = {"f2132": 54_630_581, "f233": 10_289_883}
@@ -84,7 +83,7 @@ def is_within_limits(chip: str, figures: Figures) -> bool:
 
 
 def theirs(chip: str, variant: str, operation: str | None, column: str) -> int | None:
-    table = published("pendl")
+    table = jouletune.published("pendl")
     rows = table[(table["mcu"] == f"msp430{chip}") & (table["variant"] == f"Pendl: {variant}")]
     values = rows[rows["operation"].fillna("") == (operation or "")][column].dropna()
     return int(values.iloc[0]) if len(values) else None
@@ -103,7 +102,7 @@ def main() -> int:
     products, ladders, memory = [], [], []
     for chip, d, squares in PAPERS:
         spec = f"p192-ladder-{chip}:hybrid={d}:squaring={squares}"
-        ours, setting = measure(f"{spec}:formulas=hutter"), f"d={d}{' with squarer' * squares}"
+        ours, setting = measure(f"{spec}:formulas=hutter"), f"d={d} with squarer" if squares else f"d={d}"
         label, product = f"{chip.upper()}, {setting}", "square" if squares else "multiply"
         products.append([label, ours.square or ours.multiply, theirs(chip, setting, product, "cycles")])
         products[-1] += [ours.flash[PRODUCTS], theirs(chip, setting, product, "flash_bytes")]

@@ -1,4 +1,4 @@
-"""The reader's challenges, and verdicts on the tag's projective proofs by the check of avr_gf163."""
+"""The reader's challenges, and verdicts on the tag's projective proofs by shared/gf163/check.py."""
 
 from collections.abc import Mapping
 from typing import Any

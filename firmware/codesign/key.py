@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-CURVE = runpy.run_path(str(Path(__file__).parents[1] / "avr_gf163" / "check.py"))
+CURVE = runpy.run_path(str(Path(__file__).parents[1] / "shared" / "gf163" / "check.py"))
 
 
 def key_of(options: Mapping[str, Any]) -> int:

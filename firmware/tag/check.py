@@ -1,4 +1,4 @@
-"""The reader's commands, and verdicts on the tag's responses by the checks of the AVR workloads."""
+"""The reader's commands, and verdicts on the tag's responses by the checks in shared/."""
 
 import hashlib
 import runpy

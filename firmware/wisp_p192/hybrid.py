@@ -40,13 +40,18 @@ def _columns(width: int, has_multiplier: bool, squares: bool) -> Iterator[str]:
     """Each column calls into a run of blocks, as far from its end as it has blocks."""
     count, sums = WORDS // width, _sums(width)
     name = ".Lsquare" if squares else ".Lmultiply"
-    yield from ["mov r13, r14"] * squares + ["mov #RESHI, r15"] * has_multiplier + clear(sums)
+    if squares:
+        yield "mov r13, r14"
+    if has_multiplier:
+        yield "mov #RESHI, r15"
+    yield from clear(sums)
     at_a = at_b = 0
     for column in range(2 * count - 1):
         first = max(0, column - count + 1)
         blocks = min(column, count - 1) - first + 1
         for pointer, step in (("r13", first - at_a), ("r14", column - first - at_b)):
-            yield from [f"add #{2 * width * step}, {pointer}"] * bool(step)
+            if step:
+                yield f"add #{2 * width * step}, {pointer}"
         # A square's column holds each block twice, but for the one on the diagonal.
         runs = {2: blocks // 2, 1: blocks % 2} if squares else {1: blocks}
         yield from (f"call #{name}_{times}_{length}" for times, length in runs.items() if length)

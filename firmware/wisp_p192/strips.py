@@ -56,12 +56,16 @@ class Row:
     def run(self, *, takes_carry: bool = False) -> Iterator[str]:
         skipped = WORDS - len(self.stream) if self.has_multiplier else 0
         sums = _rotated(skipped)
-        yield from clear(sums[:WIDTH]) + [f"adc {sums[0]}"] * takes_carry
+        yield from clear(sums[:WIDTH])
+        if takes_carry:
+            yield f"adc {sums[0]}"
         yield f"mov {self.depth}(r1), r13"
-        yield from [f"add #{2 * self.strip}, r13"] * bool(self.strip)
+        if self.strip:
+            yield f"add #{2 * self.strip}, r13"
         yield from (f"mov @r13+, {register}" for register in STRIP)
         yield "mov @r1, r13"
-        yield from [f"add #{2 * self.stream.start}, r13"] * bool(self.stream.start)
+        if self.stream.start:
+            yield f"add #{2 * self.stream.start}, r13"
         yield f"mov #wide_product + {2 * (self.strip + self.stream.start - skipped)}, r14"
         if self.has_multiplier:
             yield f"call #.Lstep_{skipped}"
@@ -82,7 +86,9 @@ class Row:
 
 
 def _multiply(has_multiplier: bool) -> Iterator[str]:
-    yield from ["push r13", "push r14"] + ["mov #RESHI, r15"] * has_multiplier
+    yield from ("push r13", "push r14")
+    if has_multiplier:
+        yield "mov #RESHI, r15"
     yield from clear(map(product_word, range(WORDS)))
     for strip in range(0, WORDS, WIDTH):
         yield from Row(has_multiplier, strip, range(WORDS), depth=2).run_and_store()
@@ -92,7 +98,9 @@ def _multiply(has_multiplier: bool) -> Iterator[str]:
 def _square(has_multiplier: bool) -> Iterator[str]:
     """Each strip times the words above it, all that doubled, and then each strip times itself."""
     top = 2 * WORDS - WIDTH
-    yield from ["push r13"] + ["mov #RESHI, r15"] * has_multiplier
+    yield "push r13"
+    if has_multiplier:
+        yield "mov #RESHI, r15"
     yield from clear(map(product_word, [*range(WORDS), *range(top, 2 * WORDS)]))
     for strip in range(0, WORDS - WIDTH, WIDTH):
         yield from Row(has_multiplier, strip, range(strip + WIDTH, WORDS)).run_and_store()
@@ -109,4 +117,6 @@ def _square(has_multiplier: bool) -> Iterator[str]:
 def routines(has_multiplier: bool, squares: bool) -> list[str]:
     lines = function("wide_row", _multiplier_row() if has_multiplier else _software_row())
     lines += function("wide_multiply", _multiply(has_multiplier))
-    return lines + function("wide_square", _square(has_multiplier)) * squares
+    if squares:
+        lines += function("wide_square", _square(has_multiplier))
+    return lines

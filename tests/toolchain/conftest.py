@@ -1,8 +1,6 @@
 import pytest
-from click.testing import CliRunner
 
 import jouletune
-from jouletune.cli.main import program
 from jouletune.toolchain import builder, compilers
 
 
@@ -22,11 +20,6 @@ def edit():
         path.write_text(text.replace(old, new), encoding="utf-8")
 
     return replace
-
-
-@pytest.fixture
-def cli():
-    return lambda *arguments: CliRunner().invoke(program, list(map(str, arguments)), catch_exceptions=False)
 
 
 @pytest.fixture

@@ -89,14 +89,14 @@ def test_a_generator_gets_the_options_and_runs_again_when_what_it_read_changes(w
         jouletune.build(str(workload))
 
 
-def test_compiler_errors_and_warnings_are_shown_as_given(workload, edit, cli):
+def test_compiler_errors_and_warnings_are_shown_as_given(workload, edit, command_line):
     edit(workload / "work.c", "current = job;", "current = job; int spare;")
     out = workload / "kept.elf"
     for _ in range(2):  # the second time from the cache
-        assert "warning: unused variable 'spare'" in cli("build", workload, "--out", out).stderr
+        assert "warning: unused variable 'spare'" in command_line("build", workload, "--out", out).stderr
     earlier = out.read_bytes()
     edit(workload / "work.c", "high += low;", "high += lwo;")
-    result = cli("build", workload, "--out", out)
+    result = command_line("build", workload, "--out", out)
     assert result.exit_code == 2
     assert f"{workload / 'work.c'}:11:17: error: use of undeclared identifier 'lwo'" in result.stderr
     assert "   11 |         high += lwo;\n" in result.stderr
@@ -121,9 +121,9 @@ def test_link_errors_are_shown(workload, edit, old, new, complaint):
 
 
 @pytest.mark.parametrize("name", ["a b.elf", "new/a.hex", "a.TXT"])
-def test_build_writes_each_format_and_reports_it(workload, cli, name):
+def test_build_writes_each_format_and_reports_it(workload, command_line, name):
     report = json.loads(
-        cli("build", "sum", "--workload", workload, "--out", workload / name, "--json").stdout
+        command_line("build", "sum", "--workload", workload, "--out", workload / name, "--json").stdout
     )
     written, built = load_image(workload / name), jouletune.build(str(workload))
     assert written.segments == built.segments
@@ -142,8 +142,8 @@ def test_build_writes_each_format_and_reports_it(workload, cli, name):
         (["--relic", "nowhere"], "has no include/relic.h"),
     ],
 )
-def test_bad_settings_are_named(cli, flags, complaint):
-    result = cli("build", "secp160r1-mpy32", *flags)
+def test_bad_settings_are_named(command_line, flags, complaint):
+    result = command_line("build", "secp160r1-mpy32", *flags)
     assert (result.exit_code, complaint in result.stderr) == (2, True), result.stderr
 
 

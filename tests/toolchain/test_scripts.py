@@ -101,10 +101,10 @@ def test_the_digest_follows_what_the_script_uses_and_not_its_place(workload, tmp
     assert len(set(digests)) == 4
 
 
-def test_what_a_check_prints_stays_off_standard_output(workload, cli, capfd):
+def test_what_a_check_prints_stays_off_standard_output(workload, command_line, capfd):
     write(workload, {"check.py": "import os\ndef check(*_): print('hello'); os.write(1, b'no line end')"})
     write(workload, {"one.toml": '[sweep]\nworkloads=["."]\nsupply="3 V"\nfrequency="1 MHz"\nrepeats=1'})
-    result = cli("sweep", workload / "one.toml", "--out", workload / "run", "--json")
+    result = command_line("sweep", workload / "one.toml", "--out", workload / "run", "--json")
     assert json.loads(result.stdout)
     assert "hello\nno line end" in result.stderr
     assert not capfd.readouterr().out

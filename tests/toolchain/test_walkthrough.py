@@ -10,22 +10,22 @@ import pandas as pd
 PAGE = (Path(__file__).parents[2] / "docs" / "your-firmware.md").read_text(encoding="utf-8")
 
 
-def test_a_crc_32_from_init_to_an_answer(cli, edit, tmp_path, monkeypatch):
+def test_a_crc_32_from_init_to_an_answer(command_line, edit, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     init, sweep, solve, profile = (
         shlex.split(line) for line in re.findall(r"```sh\njouletune (.*)\n```", PAGE)
     )
-    assert cli(*init).exit_code == 0
+    assert command_line(*init).exit_code == 0
     code = Path("crc/work.c")
     template = re.search(r"static uint32_t compute.*?\n}\n", code.read_text(encoding="utf-8"), re.S)[0]
     edit(code, template, re.search(r"```c\n(.*?)```", PAGE, re.S)[1])
     edit(Path("crc/check.py"), "zlib.adler32", "zlib.crc32")
 
-    assert cli(*sweep).exit_code == 0
+    assert command_line(*sweep).exit_code == 0
     rows = pd.read_csv("crc/run/measurements.csv")
     assert set(rows["status"]) == {"ok"}
     assert set(rows["variant"]) == {"crc", "crc:fast=false", "crc:optimise=Os", "crc:fast=false:optimise=Os"}
-    best = json.loads(cli(*solve, "--json").stdout)["best"]
+    best = json.loads(command_line(*solve, "--json").stdout)["best"]
     assert "fast=false" not in best["variant"]
     assert best["latency_s"] <= 0.002
-    assert "times the energy" in cli(*profile).stdout
+    assert "times the energy" in command_line(*profile).stdout

@@ -9,15 +9,15 @@ from jouletune import InputError
 from jouletune.toolchain import WrongResult, find_variant, workload_variants
 
 
-def test_the_papers_variants_are_listed(cli):
-    listed = {row["name"]: row for row in json.loads(cli("variants", "--json").stdout)}
+def test_the_papers_variants_are_listed(command_line):
+    listed = {row["name"]: row for row in json.loads(command_line("variants", "--json").stdout)}
     for curve, bits in [("secp160r1", 80), ("nistp256", 128)]:
         for multiplier in ("software", "mpy32"):
             row = listed[f"{curve}-{multiplier}"]
             assert (row["curve"], row["security_bits"]) == (curve, bits)
             assert row["operations"] == ["keygen", "sign", "verify"]
-    assert "nistp256-mpy32" in cli("variants").stdout
-    assert "O0, O1, O2, O3, Os" in cli("variants", "--options").stdout
+    assert "nistp256-mpy32" in command_line("variants").stdout
+    assert "O0, O1, O2, O3, Os" in command_line("variants", "--options").stdout
 
 
 @pytest.mark.parametrize(
@@ -136,10 +136,10 @@ def test_a_wrong_result_is_told_from_a_broken_check(workload, script, error, com
         variant.check("run", variant.make_input("run", b""), b"")
 
 
-def test_init_overwrites_nothing(tmp_path, cli):
+def test_init_overwrites_nothing(tmp_path, command_line):
     (tmp_path / "work.c").write_text("mine", encoding="utf-8")
     for folder, complaint in [(tmp_path, "already has work.c"), (tmp_path / "work.c", "is a file")]:
-        result = cli("init", folder)
+        result = command_line("init", folder)
         assert (result.exit_code, complaint in result.stderr) == (2, True)
     assert [(path.name, path.read_text(encoding="utf-8")) for path in tmp_path.iterdir()] == [
         ("work.c", "mine")

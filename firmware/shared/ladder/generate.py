@@ -92,9 +92,8 @@ def reduce_product(prime: int, size: int) -> Lines:
 def settle(prime: int, size: int) -> Lines:
     """For TOP * 256^size plus the number that ends at X: takes TOP + 1 primes off, and passes on a mask
     that says whether that was one too many."""
-    columns = [
-        [("X", 1), (TOP, digit)][: 1 + bool(digit)] for digit in signed_digits(256**size - prime, size)
-    ]
+    digits = signed_digits(256**size - prime, size)
+    columns = [[("X", 1), (TOP, digit)] if digit else [("X", 1)] for digit in digits]
     # These add up to 256^size exactly, so the last carry is 1 or 2.
     biases = [256] + [255] * (size - 1) if any(floor_biases(columns)) else [0] * size
     yield from (f"sbiw r26, {size}", f"inc {TOP}", f"clr {ZERO}", *sum_columns(columns, biases))

@@ -24,7 +24,7 @@ from jouletune.gateware.tag.accelerators.digit_serial import (
     DigitSerial,
 )
 
-multiply = runpy.run_path(str(Path(__file__).parents[3] / "firmware/avr_gf163/check.py"))["multiply"]
+multiply = runpy.run_path(str(Path(__file__).parents[3] / "firmware/shared/gf163/check.py"))["multiply"]
 
 ONES, HIGHEST = (1 << 163) - 1, 1 << 162
 ANY, OTHER = (random.Random(seed).getrandbits(163) for seed in (1, 2))

@@ -1,5 +1,5 @@
 """Scalars and points on NIST's B-163, and verdicts by the affine group law. It shares no formula with the
-firmware, and the tests hold it against OpenSSL. workload.c has the layout."""
+firmware, and the tests hold it against OpenSSL. avr_gf163 has the layout."""
 
 import hashlib
 from collections.abc import Mapping

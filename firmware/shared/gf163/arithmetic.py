@@ -56,7 +56,9 @@ def add_nibble(rows: Sequence[int], *, upper: bool) -> Lines:
     """Moves the window on by a byte, and adds the multiple that the next byte at r25:r24 asks for.
     The move costs nothing: each register is loaded afresh, and takes in the one above it."""
     enhanced = len(rows) < 16
-    yield from ("movw r26, r24", "ld r30, X+", "movw r24, r26", *["swap r30"] * upper)
+    yield from ("movw r26, r24", "ld r30, X+", "movw r24, r26")
+    if upper:
+        yield "swap r30"
     if enhanced:
         yield from ("lsr r30", "sbc r26, r26", f"andi r26, {SIZE * rows.index(1)}", "clr r27")
         yield from advance(26, "multiples")
