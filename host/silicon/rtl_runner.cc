@@ -1,6 +1,24 @@
 // The clock loop. rtl.py appends it to the C++ that Yosys wrote, and calls it beside CXXRTL's C interface.
 #include <cxxrtl/capi/cxxrtl_capi.cc>
 
+#include <cstdlib>
+
+// All that CXXRTL needs of the C++ library, unless the design prints.
+template class std::basic_string<char>;
+
+void *operator new(size_t size) {
+    void *memory = malloc(size ? size : 1);
+    if (!memory)
+        abort();
+    return memory;
+}
+
+void *operator new[](size_t size) { return operator new(size); }
+void operator delete(void *memory) noexcept { free(memory); }
+void operator delete(void *memory, size_t) noexcept { free(memory); }
+void operator delete[](void *memory) noexcept { free(memory); }
+void operator delete[](void *memory, size_t) noexcept { free(memory); }
+
 namespace {
 
 uint32_t value_of(const cxxrtl_object *signal) {

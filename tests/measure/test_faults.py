@@ -133,6 +133,7 @@ def test_an_ac_coupled_meter_gives_no_number(tmp_path, quick_config):
     assert result.flagged == {"no-current": 2}
 
 
+@pytest.mark.long
 def test_a_latch_up_behind_a_cut_request_is_no_hang():
     tally = fault_campaign.campaign(1, first_seed=133)
     assert (tally["hang"], tally["current-limit"]) == (0, 3)
