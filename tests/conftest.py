@@ -1,9 +1,7 @@
 import pytest
-from click.testing import CliRunner
 from hypothesis import settings
 
-from jouletune.cli.main import program
-from jouletune.resources import resource_folder
+from .common import ADLER, run_cli
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -19,8 +17,7 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture
 def command_line():
-    """Runs `jouletune` with the arguments. An exception that would be a traceback fails the test."""
-    return lambda *arguments: CliRunner().invoke(program, list(map(str, arguments)), catch_exceptions=False)
+    return run_cli
 
 
 @pytest.fixture
@@ -28,7 +25,7 @@ def quick_config():
     """Makes a config's tables for a workload whose window is a few thousand cycles."""
 
     def make(bench=None, **sweep):
-        workload = str(resource_folder("firmware") / "templates" / "checksum")
+        workload = str(ADLER)
         defaults = {"workloads": workload, "supply": "2.7 V", "frequency": ["4 MHz", "16 MHz"], "repeats": 1}
         return {"sweep": defaults | sweep, "bench": bench or {}}
 

@@ -7,7 +7,8 @@ import pytest
 import jouletune
 from jouletune.mcu import known_mcus
 
-from ..tuning.synthetic import plain_table, run_cli, run_json, saved
+from ..common import run_cli, run_json
+from ..tuning.synthetic import plain_table, saved
 
 
 def rows(variant, mcu, milliamps, operation="hash", **labels):

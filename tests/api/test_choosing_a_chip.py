@@ -8,7 +8,8 @@ from jouletune.measure.preparing import select_variants
 from jouletune.resources import resource_folder
 from jouletune.toolchain import find_variant
 
-from ..tuning.synthetic import plain_table, run_cli, run_json
+from ..common import run_cli, run_json
+from ..tuning.synthetic import plain_table
 
 CHIPS = [file.parent.name for file in resource_folder("firmware").glob("platform/*/platform.toml")]
 

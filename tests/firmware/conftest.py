@@ -80,6 +80,11 @@ class Board:
         assert reply.kind == 0
         return reply.payload
 
+    def checked(self, operation, seed=b"seed"):
+        """The check's record of one seeded job."""
+        given = self.variant.make_input(operation, seed)
+        return self.variant.check(operation, given, self.run(operation, given))
+
 
 @pytest.fixture(scope="session")
 def power_up():

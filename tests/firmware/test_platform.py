@@ -5,12 +5,12 @@ from pathlib import Path
 import pytest
 
 from jouletune.protocol.frames import Frame
-from jouletune.resources import resource_folder
 from jouletune.toolchain import ToolchainSettings
+
+from ..common import ADLER
 
 IDENTIFY, SET_CLOCK, SEED, RUN, READ, BOOT = range(1, 7)
 OK, UNKNOWN, BAD_ARGUMENT, NOT_READY, SUPPLY_TOO_LOW, _, FAILED = range(7)
-ADLER = resource_folder("firmware") / "templates" / "checksum"
 PLACEMENT = Path(__file__).parent / "workloads" / "placement"
 ONE_CALL = struct.pack("<BH", 0, 1)
 OUT, DIR, REN = 2, 4, 6

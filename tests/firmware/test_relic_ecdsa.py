@@ -25,11 +25,6 @@ def board(request, power_up):
     return power_up(request.param).ready()
 
 
-def checked(board, operation, seed=b"seed"):
-    given = board.variant.make_input(operation, seed)
-    return board.variant.check(operation, given, board.run(operation, given))
-
-
 @pytest.mark.long_but(
     "secp160r1-software-clang", "secp160r1-mpy32-clang", "nistp256-software-clang", "nistp256-mpy32-clang"
 )
@@ -40,7 +35,7 @@ def checked(board, operation, seed=b"seed"):
 def test_results_are_right_and_no_slower_than_the_paper(power_up, name, compiler):
     board = power_up(f"{name}:compiler={compiler}").ready()
     for operation, published in zip(["keygen", "sign", "verify"], PAPER[name], strict=True):
-        checked(board, operation)
+        board.checked(operation)
         assert 0.1 * published < board.cycles <= 1.15 * published
     ((operation, spoiled),) = board.variant.self_tests(b"seed")
     assert board.run(operation, spoiled) == b"\x00"
@@ -49,28 +44,28 @@ def test_results_are_right_and_no_slower_than_the_paper(power_up, name, compiler
 
 
 def test_the_record_of_a_signature_verifies_on_its_own(board):
-    record = checked(board, "sign")
+    record = board.checked("sign")
     key = ecdsa.VerifyingKey.from_string(bytes.fromhex(record["qx"] + record["qy"]), CURVES[record["curve"]])
     assert key.verify_digest(bytes.fromhex(record["r"] + record["s"]), bytes.fromhex(record["digest"]))
 
 
 def test_a_run_depends_on_the_seed_and_input_and_on_nothing_earlier(board):
-    first = checked(board, "sign"), board.cycles
-    checked(board, "verify")
-    checked(board, "keygen")
+    first = board.checked("sign"), board.cycles
+    board.checked("verify")
+    board.checked("keygen")
     board.set_clock(3, 762)
-    assert (checked(board, "sign"), board.cycles) == first
-    assert checked(board, "sign", b"other key and digest")["r"] != first[0]["r"]
-    key = checked(board, "keygen")
+    assert (board.checked("sign"), board.cycles) == first
+    assert board.checked("sign", b"other key and digest")["r"] != first[0]["r"]
+    key = board.checked("keygen")
     board.ask(SEED, b"another seed 123")
-    assert checked(board, "sign")["r"] != first[0]["r"]
-    assert checked(board, "keygen") != key
+    assert board.checked("sign")["r"] != first[0]["r"]
+    assert board.checked("keygen") != key
     board.ready()
 
 
 def test_verify_refuses_what_is_out_of_range_or_off_the_curve(board):
     curve = CURVES[board.variant.curve]
-    good = checked(board, "verify")
+    good = board.checked("verify")
     assert good["valid"] == "true"
     order, prime = int(curve.order), int(curve.curve.p())
     number = {name: int(good[name], 16) for name in ("qx", "qy", "digest", "r", "s")}
@@ -99,7 +94,7 @@ def test_a_wrong_length_or_operation_is_refused(board, code, length):
 
 def test_the_field_code_can_run_from_ram(power_up):
     board = power_up("secp160r1-mpy32:optimise=Os:run_from=ram").ready()
-    checked(board, "sign")
+    board.checked("sign")
     assert board.ram_cycles > board.cycles / 2
 
 

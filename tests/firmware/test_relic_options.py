@@ -17,18 +17,13 @@ CURVES = {
 }
 
 
-def checked(board, operation):
-    given = board.variant.make_input(operation, b"seed")
-    return board.variant.check(operation, given, board.run(operation, given))
-
-
 def exercise(board, curve):
     """Runs every operation, and verifies the signature apart from the workload's own check."""
-    checked(board, "keygen")
-    record = checked(board, "sign")
+    board.checked("keygen")
+    record = board.checked("sign")
     key = ecdsa.VerifyingKey.from_string(bytes.fromhex(record["qx"] + record["qy"]), curve)
     assert key.verify_digest(bytes.fromhex(record["r"] + record["s"]), bytes.fromhex(record["digest"]))
-    assert checked(board, "verify")["valid"] == "true"
+    assert board.checked("verify")["valid"] == "true"
     ((operation, spoiled),) = board.variant.self_tests(b"seed")
     assert board.run(operation, spoiled) == b"\x00"
     assert (board.chip.take_warnings(), board.image.warnings) == ([], "")
@@ -79,7 +74,7 @@ def test_relics_own_arithmetic_has_none_of_our_routines():
 def test_depth_speeds_signing_and_width_verifying(power_up):
     def cycles(spec):
         board = power_up(spec).ready()
-        return [checked(board, operation) and board.cycles for operation in ("sign", "verify")]
+        return [board.checked(operation) and board.cycles for operation in ("sign", "verify")]
 
     sign, verify = cycles("nistp256-mpy32")
     assert cycles("nistp256-mpy32:depth=5")[0] < 0.8 * sign

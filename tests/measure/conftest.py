@@ -1,6 +1,6 @@
 import pytest
 
-from jouletune.resources import resource_folder
+from ..common import ADLER
 
 STOP_WATCHDOG = [0x40B2, 0x5A80, 0x015C]
 OUTPUT_P1_0 = [0xC3D2, 0x0202, 0xD3D2, 0x0204]
@@ -13,7 +13,7 @@ def copy_of_template():
 
     def copy(folder, **replacements):
         folder.mkdir()
-        for file in (resource_folder("firmware") / "templates" / "checksum").glob("*.*"):
+        for file in ADLER.glob("*.*"):
             (folder / file.name).write_bytes(file.read_bytes())
         for stem, (old, new) in replacements.items():
             (file,) = folder.glob(f"{stem}.*")

@@ -46,9 +46,11 @@ def test_the_commands_exit_with_2_on_a_wrong_result(tmp_path, copy_of_template, 
     assert json.loads(swept.stdout)["flagged"] == {"wrong-result": 11}
     compared = command_line("compare", tmp_path / "run", tmp_path / "run", "--allow-missing")
     assert compared.stdout.startswith("Failed. Points: 11 wrong.")
-    for result in (swept, compared, command_line("profile", workload)):
-        assert result.exit_code == 2
-        assert "wrong, run" in result.stderr or "wrong's run is wrong" in result.stderr
+    profiled = command_line("profile", workload)
+    assert (swept.exit_code, compared.exit_code, profiled.exit_code) == (2, 2, 2)
+    assert "wrong, run" in swept.stderr
+    assert "wrong, run" in compared.stderr
+    assert "wrong's run is wrong" in profiled.stderr
 
 
 def test_an_input_that_goes_wrong_condemns_every_setting(tmp_path, quick_config, copy_of_template):

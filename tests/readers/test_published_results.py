@@ -4,7 +4,8 @@ import jouletune
 from jouletune.resources import resource_folder
 from jouletune.toolchain import list_variants
 
-from ..tuning.synthetic import run_cli, run_json, saved, sweep_table
+from ..common import run_cli, run_json
+from ..tuning.synthetic import saved, sweep_table
 
 FILES = sorted((resource_folder("data") / "published").glob("*.csv"))
 

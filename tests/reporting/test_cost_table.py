@@ -8,7 +8,8 @@ import pytest
 
 import jouletune
 
-from ..tuning.synthetic import run_cli, run_json, saved
+from ..common import run_cli, run_json
+from ..tuning.synthetic import saved
 
 NAMES = ["[a]_b & 5% #1", "*\\input{x}$^~", '=1+1 <b>|"--`', "(Grøstl é 漢 µ þ)"]
 

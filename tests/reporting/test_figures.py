@@ -6,7 +6,8 @@ import pytest
 
 import jouletune
 
-from ..tuning.synthetic import flag, near, paper_current, plain_table, run_cli, run_json, saved, sweep_table
+from ..common import run_cli, run_json
+from ..tuning.synthetic import flag, near, paper_current, plain_table, saved, sweep_table
 
 
 def marked(axes, label):

@@ -10,7 +10,8 @@ import pytest
 import jouletune
 from jouletune.runs import write_run
 
-from ..tuning.synthetic import flag, near, run_cli, saved, sweep_table
+from ..common import run_cli
+from ..tuning.synthetic import flag, near, saved, sweep_table
 
 NAME = '<img src=x onerror="document.title=1"><script>document.title=2</script> $x^$ &amp;'
 _GOOD = sweep_table().assign(variant=NAME)

@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 import jouletune
 from jouletune.mcu import find_mcu
 
-from ..tuning.synthetic import paper_current, plain_table, run_json, saved, sweep_table
+from ..common import run_json
+from ..tuning.synthetic import paper_current, plain_table, saved, sweep_table
 
 ALL, ONE = "energy-sign-all-variants", "energy-sign-secp160r1-mpy32"
 

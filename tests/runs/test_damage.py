@@ -1,7 +1,6 @@
 import errno
 import json
 import shutil
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -11,7 +10,9 @@ import jouletune
 from jouletune import InputError
 from jouletune.runs import read_run, write_run
 
-FIRST_RELEASE = Path(__file__).parents[1] / "fixtures" / "format-1" / "run"
+from ..common import FORMAT_1
+
+FIRST_RELEASE = FORMAT_1 / "run"
 
 
 @pytest.fixture

@@ -4,7 +4,6 @@ import hashlib
 import json
 import shutil
 import tomllib
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -16,8 +15,9 @@ from jouletune.measure.calibrating import load_calibration
 from jouletune.measure.config import load_config
 from jouletune.runs import read_run
 
-FIXTURES = Path(__file__).parents[1] / "fixtures" / "format-1"
-RELEASE = FIXTURES.parent / "release-1"
+from ..common import FORMAT_1
+
+RELEASE = FORMAT_1.parent / "release-1"
 
 
 def digests(folder):
@@ -30,8 +30,8 @@ def digests(folder):
 def test_the_fixtures_are_as_released_and_opening_them_changes_nothing(tmp_path):
     lines = (RELEASE / "format-1.sha256").read_text(encoding="utf-8").splitlines()
     released = {name: digest for digest, name in map(str.split, lines)}
-    assert digests(FIXTURES) == released
-    folder = shutil.copytree(FIXTURES, tmp_path / "copy")
+    assert digests(FORMAT_1) == released
+    folder = shutil.copytree(FORMAT_1, tmp_path / "copy")
     run = folder / "run"
     for verb in (jouletune.fit, jouletune.solve, jouletune.table):
         verb(run)
@@ -51,16 +51,16 @@ def test_each_shipped_config_opens_with_all_that_it_said(config):
 
 def test_mcu_files_of_format_1_open_whole(tmp_path):
     # A run's copy of a chip is written as `calibrate --chip` wrote its file.
-    stored = read_run(FIXTURES / "run").manifest["mcus"]["msp430f5438a"]
+    stored = read_run(FORMAT_1 / "run").manifest["mcus"]["msp430f5438a"]
     plain = json.loads(
         json.dumps(stored), object_hook=lambda row: {k: v for k, v in row.items() if v is not None}
     )
     (tmp_path / "written.toml").write_text(tomli_w.dumps(plain), encoding="utf-8")
-    shipped = jouletune.solve(FIXTURES / "run", period="10 s").best
+    shipped = jouletune.solve(FORMAT_1 / "run", period="10 s").best
     for path in (RELEASE / "msp430f5438a.toml", tmp_path / "written.toml"):
         chip = find_mcu(path)
         assert chip.active_current_a(3.0, 8e6, 0) == pytest.approx(1.84e-3)
-        best = jouletune.solve(FIXTURES / "run", mcu=path, period="10 s").best
+        best = jouletune.solve(FORMAT_1 / "run", mcu=path, period="10 s").best
         assert (best.sleep_mode, best.total_energy_j) == ("lpm3", pytest.approx(shipped.total_energy_j))
 
 
@@ -78,7 +78,7 @@ def test_a_workload_that_init_wrote_still_builds_and_passes_its_check(tmp_path):
 
 
 def test_the_run_opens_whole():
-    run = read_run(FIXTURES / "run")
+    run = read_run(FORMAT_1 / "run")
     rows = run.measurements
     assert rows["status"].value_counts().to_dict() == {"ok": 8, "clipped": 2}
     assert rows.loc[0, ["supply_v", "frequency_hz", "core_level", "cycles"]].tolist() == [
@@ -93,19 +93,19 @@ def test_the_run_opens_whole():
 
 
 def test_the_run_is_solved_as_it_was():
-    best = jouletune.solve(FIXTURES / "run", deadline="200 ms", margins=False).best
+    best = jouletune.solve(FORMAT_1 / "run", deadline="200 ms", margins=False).best
     assert (best.supply_v, best.frequency_hz, best.registers["FLLN"]) == (2.0, 11993088, 365)
     assert best.energy_j == pytest.approx(0.0007865, rel=0.001)
 
 
 def test_the_calibration_opens_whole():
-    calibration = load_calibration(load_config(FIXTURES / "sweep.toml").bench)
+    calibration = load_calibration(load_config(FORMAT_1 / "sweep.toml").bench)
     assert len(calibration.points) == 10
     assert calibration.current_a(0.002036015) == pytest.approx(0.0019965, rel=1e-4)
 
 
 def test_the_config_still_sweeps_the_same_points(tmp_path):
-    folder = shutil.copytree(FIXTURES, tmp_path / "copy")
+    folder = shutil.copytree(FORMAT_1, tmp_path / "copy")
     new = jouletune.sweep(folder / "sweep.toml", folder / "again")
     old = read_run(folder / "run")
     points = ["variant", "operation", "supply_v", "frequency_hz", "repeat", "status"]
@@ -117,7 +117,7 @@ def test_the_config_still_sweeps_the_same_points(tmp_path):
 
 
 def test_a_stored_life_opens_whole():
-    run = FIXTURES.parent / "lifetime-run"
+    run = FORMAT_1.parent / "lifetime-run"
     answer = jouletune.lifetime(run, "100 mAh", self_discharge="0 %")
     (mean_a,) = read_run(run).measurements["mean_current_a"]
     assert answer.lifetime_s == pytest.approx(360 / mean_a, rel=0.001)

@@ -1,6 +1,5 @@
 import json
 import shutil
-from pathlib import Path
 
 import pytest
 
@@ -12,14 +11,9 @@ from jouletune.measure.provenance import describe
 from jouletune.resources import resource_folder
 from jouletune.runs import RunWriter, read_run
 
-FIXTURES = Path(__file__).parents[1] / "fixtures" / "format-1"
+from ..common import FORMAT_1, edit
+
 CHIP = resource_folder("data") / "mcus" / "msp430f5438a.toml"
-
-
-def edit(path, old, new):
-    text = path.read_text(encoding="utf-8")
-    assert old in text
-    path.write_text(text.replace(old, new), encoding="utf-8")
 
 
 def sweep(project):
@@ -66,7 +60,7 @@ def test_a_run_without_rows_takes_a_mended_config(project):
 @pytest.fixture
 def first_release(tmp_path):
     """Its run, as if today's firmware had been measured."""
-    folder = shutil.copytree(FIXTURES, tmp_path / "copy")
+    folder = shutil.copytree(FORMAT_1, tmp_path / "copy")
     [program] = make_plan(load_config(folder / "sweep.toml")).programs.values()
     manifest = json.loads((folder / "run" / "run.json").read_bytes())
     edit(folder / "run" / "run.json", manifest["images"][program.name]["sha256"], program.image.sha256)

@@ -5,9 +5,10 @@ import pandas as pd
 import pytest
 
 import jouletune
-from jouletune.resources import resource_folder
 from jouletune.runs import read_run
 from jouletune.runs.option_columns import describe_options
+
+from ..common import ADLER
 
 
 @pytest.fixture
@@ -57,7 +58,7 @@ def test_an_option_takes_no_other_columns_name():
 
 
 def test_a_run_is_repeated_from_its_description_and_says_what_has_changed(quick_config, tmp_path):
-    workload = shutil.copytree(resource_folder("firmware") / "templates" / "checksum", tmp_path / "mine")
+    workload = shutil.copytree(ADLER, tmp_path / "mine")
     first = jouletune.sweep(quick_config(workloads=str(workload), seed=7), tmp_path / "first")
     again = jouletune.sweep(first.folder / "run.json", tmp_path / "again")
     pd.testing.assert_frame_equal(read_run(again.folder).measurements, first.measurements)

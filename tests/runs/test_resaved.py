@@ -1,12 +1,13 @@
 import shutil
-from pathlib import Path
 
 import pytest
 
 import jouletune
 from jouletune.runs import read_run
 
-FIRST_RELEASE = Path(__file__).parents[1] / "fixtures" / "format-1" / "run"
+from ..common import FORMAT_1
+
+FIRST_RELEASE = FORMAT_1 / "run"
 
 
 def shown(form):

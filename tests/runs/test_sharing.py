@@ -9,7 +9,9 @@ from jouletune.measure.repeating import config_of_run
 from jouletune.runs import read_manifest
 from jouletune.runs.sharing import shareable, without_folders
 
-FIRST_RELEASE = Path(__file__).parents[1] / "fixtures" / "format-1" / "run"
+from ..common import FORMAT_1
+
+FIRST_RELEASE = FORMAT_1 / "run"
 FLASH = ["true", "--password", "MADE-UP", "{image}"]
 LAB = f"""
 [bench]

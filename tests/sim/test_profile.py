@@ -6,17 +6,15 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
 import jouletune
 from jouletune import BenchError, InputError
-from jouletune.cli.main import program
-from jouletune.resources import resource_folder
 from jouletune.toolchain import load_image, save_image
 from jouletune.toolchain.compilers import find_compiler
 
+from ..common import ADLER, run_cli
+
 MCU = "msp430f5438a"
-ADLER = resource_folder("firmware") / "templates" / "checksum"
 COLUMNS = ["calls", "self_cycles", "inclusive_cycles", "self_stack_bytes", "inclusive_stack_bytes"]
 
 
@@ -48,10 +46,6 @@ def foreign(tmp_path_factory, source):
 @pytest.fixture(scope="module")
 def signing():
     return jouletune.profile("secp160r1-mpy32")
-
-
-def invoke(*arguments):
-    return CliRunner().invoke(program, ["profile", *map(str, arguments)], catch_exceptions=False)
 
 
 def test_every_figure_of_a_program_counted_from_tis_table(foreign):
@@ -115,17 +109,19 @@ def test_a_saved_image_is_commanded_like_its_variant(signing, tmp_path):
 
 
 def test_a_difference_accounts_for_the_whole_change():
-    result = json.loads(invoke(f"{ADLER}:fast=false", ADLER, "--repeats", 2, "--json").stdout)
+    result = json.loads(run_cli("profile", f"{ADLER}:fast=false", ADLER, "--repeats", 2, "--json").stdout)
     change = (result["new"]["cycles"] - result["old"]["cycles"]) / 2
     assert sum(row["change_self_cycles"] for row in result["functions"]) == change < 0
     first = result["functions"][0]
     assert (first["function"], first["new_calls"]) == ("__mspabi_divul", 2)
     assert first["old_calls"] >= 256
-    assert re.search(r"total .* -[\d,]+ +-[\d.]+ uJ", invoke(f"{ADLER}:fast=false", ADLER, "--top", 1).stdout)
+    assert re.search(
+        r"total .* -[\d,]+ +-[\d.]+ uJ", run_cli("profile", f"{ADLER}:fast=false", ADLER, "--top", 1).stdout
+    )
 
 
 def test_the_table_keeps_its_sum_when_it_is_cut_short(foreign):
-    printed = invoke(foreign, "--mcu", MCU, "--trigger", "P1.0", "--top", 1).stdout
+    printed = run_cli("profile", foreign, "--mcu", MCU, "--trigger", "P1.0", "--top", 1).stdout
     assert "164 cycles in 2 windows" in printed
     assert "(simulated)" in printed
     assert re.findall(r"^  (countdown|\(3 more\)) +6 +(\d+)", printed, re.M) == [
@@ -150,7 +146,9 @@ def test_valgrind_reads_the_same_costs_from_the_callgrind_file(signing, tmp_path
 def test_the_command_writes_all_three_files(foreign, tmp_path):
     files = {"--flame": "flame.svg", "--callgrind": "callgrind.out", "--speedscope": "profile.json"}
     flags = [part for flag, name in files.items() for part in (flag, tmp_path / name)]
-    answer = json.loads(invoke(foreign, "--mcu", MCU, "--trigger", "P1.0", "--json", *flags).stdout)
+    answer = json.loads(
+        run_cli("profile", foreign, "--mcu", MCU, "--trigger", "P1.0", "--json", *flags).stdout
+    )
     document = json.loads((tmp_path / "profile.json").read_text(encoding="utf-8"))
     names, (cycles, energy) = [frame["name"] for frame in document["shared"]["frames"]], document["profiles"]
     weights = {
@@ -185,7 +183,7 @@ def test_the_flame_graphs_bars_lie_within_their_callers(signing):
     ],
 )
 def test_bad_requests_for_an_image(foreign, flags, complaint):
-    result = invoke(foreign, *flags)
+    result = run_cli("profile", foreign, *flags)
     assert (result.exit_code, complaint in result.stderr) == (2, True), result.stderr
 
 

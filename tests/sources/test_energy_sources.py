@@ -5,16 +5,8 @@ from scipy.integrate import solve_ivp
 
 import jouletune
 
-from ..tuning.synthetic import (
-    F5438A,
-    SIGN_CYCLES,
-    paper_current,
-    plain_table,
-    run_cli,
-    run_json,
-    saved,
-    sweep_table,
-)
+from ..common import run_cli, run_json
+from ..tuning.synthetic import F5438A, SIGN_CYCLES, paper_current, plain_table, saved, sweep_table
 
 WIRINGS = {
     "direct": {},

@@ -15,6 +15,8 @@ from jouletune import InputError
 from jouletune.mcu import find_mcu
 from jouletune.resources import resource_folder
 
+from ..common import ADLER
+
 WISP, FAST = "p192-ladder-f2132", "p192-ladder-f233"
 
 
@@ -136,8 +138,7 @@ def test_behind_a_converter_the_time_follows_from_the_energy():
 
 
 def test_firmware_with_no_supply_check_needs_a_store_for_the_whole_job():
-    workload = resource_folder("firmware") / "templates" / "checksum"
-    answer = jouletune.harvest_firmware(str(workload), power="1 uW", frequency="8 MHz", boot=False)
+    answer = jouletune.harvest_firmware(str(ADLER), power="1 uW", frequency="8 MHz", boot=False)
     assert (answer.mcu, answer.supply_checks, answer.best.sleeps) == ("msp430f5438a", 0, 0)
     assert answer.warnings == []
     charge_c = 1.84e-3 * 0.33 / 0.29 * answer.longest_stretch_cycles / answer.best.frequency_hz
@@ -145,7 +146,7 @@ def test_firmware_with_no_supply_check_needs_a_store_for_the_whole_job():
 
 
 def test_a_module_with_no_current_is_named(tmp_path):
-    workload = shutil.copytree(resource_folder("firmware") / "templates" / "checksum", tmp_path / "sender")
+    workload = shutil.copytree(ADLER, tmp_path / "sender")
     (source,) = workload.glob("*.c")
     # UCB0 sends a byte as an SPI master.
     send = "volatile uint8_t *b = (void *)0x5E0; b[1] = 9; b[6] = 2; b[0] = 0x80; b[14] = 1;"
@@ -179,7 +180,7 @@ def test_the_store_lasts_for_inputs_that_it_was_not_sized_on():
 
 
 def test_firmware_pays_for_its_start_up_as_a_sweep_measures_it(tmp_path):
-    workload = str(resource_folder("firmware") / "templates" / "checksum")
+    workload = str(ADLER)
     sweep = {
         "workloads": [workload],
         "operations": "boot",

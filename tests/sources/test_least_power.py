@@ -2,7 +2,8 @@ import pytest
 
 import jouletune
 
-from ..tuning.synthetic import run_json, saved, sweep_table
+from ..common import run_json
+from ..tuning.synthetic import saved, sweep_table
 
 TABLE = sweep_table()
 

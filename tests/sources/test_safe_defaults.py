@@ -6,8 +6,8 @@ from scipy.integrate import solve_ivp
 
 import jouletune
 from jouletune import InputError
-from jouletune.resources import resource_folder
 
+from ..common import ADLER
 from ..tuning.synthetic import F5438A, SIGN_CYCLES, paper_current, plain_table, sweep_table
 
 YEAR_S = 365.25 * 86400
@@ -148,7 +148,7 @@ def test_the_greatest_rate_is_the_same_whatever_rate_was_asked_for(table, source
 
 
 def test_a_run_that_may_lack_the_answer_is_refused(tmp_path):
-    workload, run = str(resource_folder("firmware") / "templates" / "checksum"), tmp_path / "run"
+    workload, run = str(ADLER), tmp_path / "run"
     sweep = {"workloads": [workload], "supply": "3 V", "frequency": [1e6, 4e6, 6e6, 8e6], "repeats": 2}
     jouletune.sweep({"sweep": sweep}, out=run)
     assert jouletune.harvest(run, reader="2 mW").best.frequency_hz < 4e6

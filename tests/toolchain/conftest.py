@@ -13,16 +13,6 @@ def workload(tmp_path):
 
 
 @pytest.fixture
-def edit():
-    def replace(path, old, new):
-        text = path.read_text(encoding="utf-8")
-        assert old in text
-        path.write_text(text.replace(old, new), encoding="utf-8")
-
-    return replace
-
-
-@pytest.fixture
 def tools_run(monkeypatch, tmp_path):
     """Starts from an empty cache and lists the commands that builds run."""
     monkeypatch.setenv("JOULETUNE_CACHE", str(tmp_path / "a cache"))

@@ -12,8 +12,10 @@ from jouletune.toolchain import compilers, crates, load_image
 from jouletune.toolchain.plan import find_relic
 from jouletune.toolchain.variants import find_variant
 
+from ..common import edit
 
-def test_the_cache_follows_content_and_not_time_or_place(workload, edit, tools_run, tmp_path):
+
+def test_the_cache_follows_content_and_not_time_or_place(workload, tools_run, tmp_path):
     (workload.parent / "far away.h").write_text("#define MODULUS 65521\n", encoding="utf-8")
     edit(workload / "work.c", "65521", "MODULUS")
     edit(workload / "work.c", "#include <string.h>", '#include <string.h>\n#include "../far away.h"')
@@ -28,7 +30,7 @@ def test_the_cache_follows_content_and_not_time_or_place(workload, edit, tools_r
     assert jouletune.build(str(workload)).build_id != first.build_id
 
 
-def test_the_same_sources_give_the_same_file_from_any_folder(workload, edit, monkeypatch, tmp_path):
+def test_the_same_sources_give_the_same_file_from_any_folder(workload, monkeypatch, tmp_path):
     edit(workload / "work.c", "current = job;", "current = job;\n    job->seed = (const uint8_t *)__FILE__;")
     images = []
     for folder in (workload, shutil.copytree(workload, tmp_path / "elsewhere" / "sum")):
@@ -46,7 +48,7 @@ def test_threads_share_one_build_and_a_damaged_cache_is_rebuilt(workload, tools_
     assert jouletune.build(str(workload)) == images[1]
 
 
-def test_a_generator_imports_from_an_include_folder_and_notices_an_edit_there(workload, edit):
+def test_a_generator_imports_from_an_include_folder_and_notices_an_edit_there(workload):
     shared = workload.parent / "shared"
     shared.mkdir()
     (shared / "starts.py").write_text("LOW = 1\n", encoding="utf-8")
@@ -69,7 +71,7 @@ def test_a_workload_may_use_the_ecdsa_file_that_the_first_manual_named(workload)
     assert list(find_variant(str(workload)).operations) == ["keygen", "sign", "verify"]
 
 
-def test_a_generator_gets_the_options_and_runs_again_when_what_it_read_changes(workload, edit):
+def test_a_generator_gets_the_options_and_runs_again_when_what_it_read_changes(workload):
     generator = "import helper\ndef generate(options):\n    return helper.table(options['fast'])\n"
     helper = "def table(fast):\n    return f'#define START {int(open(\"start.dat\").read()) + fast}'\n"
     for name, text in {"table.py": generator, "helper.py": helper, "start.dat": "0"}.items():
@@ -89,7 +91,7 @@ def test_a_generator_gets_the_options_and_runs_again_when_what_it_read_changes(w
         jouletune.build(str(workload))
 
 
-def test_compiler_errors_and_warnings_are_shown_as_given(workload, edit, command_line):
+def test_compiler_errors_and_warnings_are_shown_as_given(workload, command_line):
     edit(workload / "work.c", "current = job;", "current = job; int spare;")
     out = workload / "kept.elf"
     for _ in range(2):  # the second time from the cache
@@ -114,7 +116,7 @@ def test_compiler_errors_and_warnings_are_shown_as_given(workload, edit, command
         ),
     ],
 )
-def test_link_errors_are_shown(workload, edit, old, new, complaint):
+def test_link_errors_are_shown(workload, old, new, complaint):
     edit(workload / "work.c", old, new)
     with pytest.raises(InputError, match=f"(?s)does not link.*{complaint}"):
         jouletune.build(str(workload))

@@ -14,6 +14,8 @@ import jouletune
 from jouletune import InputError
 from jouletune.toolchain import builder, compilers
 
+from ..common import edit, write
+
 KEEP = '__asm__ volatile("" : : "r"({}));'
 
 
@@ -53,19 +55,13 @@ def compile_the_platform_once(monkeypatch, tools_run, tmp_path, made={}):  # noq
     monkeypatch.setattr(builder, "_compile", compile_or_copy)
 
 
-def write(folder, files):
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text, encoding="utf-8")
-
-
 def marks(workload, compiler="clang"):
     image = jouletune.build(str(workload), compiler=compiler)
     return sorted(re.findall(r"<<(\w+)>>", b"".join(part for _, part in image.segments).decode("latin-1")))
 
 
 @pytest.fixture
-def marked(workload, edit):
+def marked(workload):
     """Has the workload keep `mark`, which `files` or `code` define. `keys` go to the top of its TOML file."""
 
     def prepare(files, code="extern const char mark[];", keys=""):

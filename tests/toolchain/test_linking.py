@@ -9,6 +9,8 @@ import jouletune
 from jouletune import InputError
 from jouletune.toolchain.compilers import find_gcc, find_zig
 
+from ..common import edit
+
 # Each part adds its number a thousand times, in 6,000 bytes of code.
 PARTS = r"""
 volatile unsigned sum;
@@ -16,7 +18,7 @@ volatile unsigned sum;
 """
 
 
-def add_code(workload, edit, parts):
+def add_code(workload, parts):
     numbers = range(100, 100 + parts)
     calls = ", ".join(f"part{n}" for n in numbers)
     (workload / "parts.c").write_text(
@@ -35,7 +37,7 @@ def profile(spec):
     return result
 
 
-def test_no_library_source_is_compiled_until_it_is_used(workload, edit, tools_run):
+def test_no_library_source_is_compiled_until_it_is_used(workload, tools_run):
     def library_sources():
         words = (word for command in tools_run for word in command)
         return {found[1] for word in words if (found := re.fullmatch(r"library-\d+-(\w+)\.o", word))}
@@ -48,7 +50,7 @@ def test_no_library_source_is_compiled_until_it_is_used(workload, edit, tools_ru
     assert library_sources() == {"strlen"}
 
 
-def test_objects_and_archives_are_linked_and_watched(workload, edit):
+def test_objects_and_archives_are_linked_and_watched(workload):
     def make(name, text):
         compiler = [find_zig(), "clang", "--target=msp430", "-c", "-xc", "-", "-o", name]
         subprocess.run(compiler, input=text.encode(), cwd=workload, check=True)
@@ -65,7 +67,7 @@ def test_objects_and_archives_are_linked_and_watched(workload, edit):
         profile(workload)
 
 
-def test_a_library_table_gives_only_what_is_missing(workload, edit):
+def test_a_library_table_gives_only_what_is_missing(workload):
     (workload / "more").mkdir()
     (workload / "more" / "unused.c").write_text("#error never compiled\n", encoding="utf-8")
     edit(workload / "workload.toml", "[[compile]]", '[[library]]\nsources = "more/*.c"\n[[compile]]')
@@ -79,7 +81,7 @@ def test_a_library_table_gives_only_what_is_missing(workload, edit):
     assert len(build_ids) == 2
 
 
-def test_inputs_and_results_of_several_kilobytes(workload, edit):
+def test_inputs_and_results_of_several_kilobytes(workload):
     edit(workload / "workload.toml", "= 256", "= 12000")
     (workload / "work.c").write_text(
         '#include "workload.h"\nstatic void work(void) {}\n'
@@ -96,8 +98,8 @@ def test_inputs_and_results_of_several_kilobytes(workload, edit):
     assert profile(workload).windows == 1
 
 
-def test_too_much_code_for_clang_gets_two_lines(workload, edit):
-    add_code(workload, edit, 8)
+def test_too_much_code_for_clang_gets_two_lines(workload):
+    add_code(workload, 8)
     with pytest.raises(InputError) as refusal:
         jouletune.build(str(workload))
     how_much, what_to_do = str(refusal.value).splitlines()
@@ -106,12 +108,12 @@ def test_too_much_code_for_clang_gets_two_lines(workload, edit):
 
 
 @pytest.mark.long
-def test_gcc_fills_the_flash_on_both_sides_of_64_kb(workload, edit):
+def test_gcc_fills_the_flash_on_both_sides_of_64_kb(workload):
     try:
         find_gcc("msp430-elf-gcc", None)
     except InputError:
         pytest.skip("msp430-elf-gcc is not installed")
-    add_code(workload, edit, 42)
+    add_code(workload, 42)
     spec = f"{workload}:compiler=gcc"
     assert jouletune.build(spec).flash_bytes > 250_000
     profile(spec)

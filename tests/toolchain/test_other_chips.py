@@ -16,6 +16,8 @@ from jouletune.toolchain.compilers import find_compiler
 from jouletune.toolchain.intended_chip import check_built_for
 from jouletune.toolchain.plan import plan_build
 
+from ..common import edit
+
 PROGRAM = """
 volatile int counter = 5, zeros[4];
 __attribute__((section(".ramfunc"), noinline)) void in_ram(void) { counter++; }
@@ -84,7 +86,7 @@ def test_a_jobs_data_is_aligned_for_any_type_on_a_cortex_m(tmp_path):
 
 
 @pytest.fixture
-def on_own_platform(workload, edit):
+def on_own_platform(workload):
     """The F5438A's platform under another name, which takes its multiplier from two clock registers."""
     folder = workload.parent / "chips" / "mine"
     folder.mkdir(parents=True)

@@ -15,14 +15,9 @@ import jouletune
 from jouletune import InputError
 from jouletune.toolchain import WrongResult, find_variant
 
+from ..common import edit, write
+
 LAZY = "def make_input(*_):\n    import reference\n    return reference.GIVEN\n"
-
-
-def write(folder, files):
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text, encoding="utf-8")
-    return folder
 
 
 def given(variant):
@@ -120,7 +115,7 @@ def test_what_a_check_prints_stays_off_standard_output(workload, command_line, c
     ],
 )
 @pytest.mark.parametrize("script", ["check.py", "make.py"])
-def test_a_script_that_ends_or_hangs_is_named(workload, edit, monkeypatch, script, body, complaint):
+def test_a_script_that_ends_or_hangs_is_named(workload, monkeypatch, script, body, complaint):
     write(workload, {script: f"import os, sys, time\ndef generate(*_): {body}\nmake_input = generate"})
     if "sleep" in body:
         monkeypatch.setenv("JOULETUNE_SCRIPT_SECONDS", "2")
@@ -143,7 +138,7 @@ def test_a_busy_script_and_its_children_end_with_a_killed_parent(workload):
 
 
 @pytest.mark.parametrize("folders", [("old/crc", "new/crc"), ("加密", "解密"), ("a_b", "A b")])
-def test_two_workloads_of_one_name_are_refused_and_the_advice_works(tmp_path, edit, folders):
+def test_two_workloads_of_one_name_are_refused_and_the_advice_works(tmp_path, folders):
     first, second = (tmp_path / name for name in folders)
     jouletune.init(first), jouletune.init(second)
     with pytest.raises(InputError, match="both have a variant") as refusal:

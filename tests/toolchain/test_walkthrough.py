@@ -7,10 +7,12 @@ from pathlib import Path
 
 import pandas as pd
 
+from ..common import edit
+
 PAGE = (Path(__file__).parents[2] / "docs" / "your-firmware.md").read_text(encoding="utf-8")
 
 
-def test_a_crc_32_from_init_to_an_answer(command_line, edit, tmp_path, monkeypatch):
+def test_a_crc_32_from_init_to_an_answer(command_line, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     init, sweep, solve, profile = (
         shlex.split(line) for line in re.findall(r"```sh\njouletune (.*)\n```", PAGE)

@@ -8,6 +8,8 @@ import jouletune
 from jouletune import InputError
 from jouletune.toolchain import WrongResult, find_variant, workload_variants
 
+from ..common import edit
+
 
 def test_the_papers_variants_are_listed(command_line):
     listed = {row["name"]: row for row in json.loads(command_line("variants", "--json").stdout)}
@@ -53,7 +55,7 @@ def test_a_bad_name_gets_a_remedy(workload, spec, complaint):
         find_variant(spec, [workload])
 
 
-def test_variants_extend_the_top_level_and_the_files_they_use(workload, edit):
+def test_variants_extend_the_top_level_and_the_files_they_use(workload):
     (workload / "shared.toml").write_text("options.rounds = 10\noperations.first = {}", encoding="utf-8")
     edit(workload / "workload.toml", "mcu =", 'uses = "shared.toml"\nmcu =')
     with (workload / "workload.toml").open("a", encoding="utf-8") as file:
@@ -94,7 +96,7 @@ def test_variants_extend_the_top_level_and_the_files_they_use(workload, edit):
         ('"*.c"]', '"*.c"]\nwhen.multiplier = "mpy32"', "Choose from: hardware, software"),
     ],
 )
-def test_a_bad_workload_file_names_the_key(workload, edit, old, new, complaint):
+def test_a_bad_workload_file_names_the_key(workload, old, new, complaint):
     edit(workload / "workload.toml", old, new)
     with pytest.raises(InputError, match=complaint):
         jouletune.build(str(workload))

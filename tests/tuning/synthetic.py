@@ -1,12 +1,8 @@
 """Tables with a known truth, for the tuner's tests."""
 
-import json
-
 import numpy as np
 import pandas as pd
-from click.testing import CliRunner
 
-from jouletune.cli.main import program
 from jouletune.mcu import IllegalSetting, find_mcu
 
 F5438A = find_mcu("msp430f5438a")
@@ -110,11 +106,3 @@ def flag(table, rows, status):
 def saved(table, folder, name="table.csv"):
     table.to_csv(folder / name, index=False)
     return folder / name
-
-
-def run_cli(*arguments):
-    return CliRunner().invoke(program, [str(argument) for argument in arguments], catch_exceptions=False)
-
-
-def run_json(*arguments):
-    return json.loads(run_cli(*arguments, "--json").stdout)

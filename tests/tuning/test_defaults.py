@@ -9,7 +9,8 @@ import pytest
 import jouletune
 from jouletune.mcu import Mcu
 
-from .synthetic import F5438A, paper_table, run_cli, saved, sweep_table
+from ..common import run_cli
+from .synthetic import F5438A, paper_table, saved, sweep_table
 
 MIXED = pd.DataFrame(
     {

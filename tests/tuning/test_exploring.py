@@ -6,7 +6,8 @@ import pytest
 import jouletune
 from jouletune.tuning import jobs
 
-from .synthetic import flag, near, paper_table, run_cli, run_json, saved, sweep_table
+from ..common import run_cli, run_json
+from .synthetic import flag, near, paper_table, saved, sweep_table
 
 TABLE = sweep_table(("secp160r1-mpy32", "nistp256-mpy32"), noise=0.002)
 WITH_FAILURE = flag(TABLE, near(TABLE, 10, 2.0), "hang")

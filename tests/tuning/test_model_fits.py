@@ -5,6 +5,7 @@ import pytest
 import jouletune
 from jouletune.tuning.arrays import t_quantile
 
+from ..common import run_cli, run_json
 from .synthetic import (
     F5438A,
     KEYS,
@@ -15,8 +16,6 @@ from .synthetic import (
     paper_current,
     paper_table,
     plain_table,
-    run_cli,
-    run_json,
     saved,
     sweep_table,
 )

@@ -9,6 +9,7 @@ import jouletune
 from jouletune.tuning.question import make_question
 from jouletune.tuning.verification import compare_with_windows
 
+from ..common import run_cli, run_json
 from .synthetic import (
     F5438A,
     KEY_BOUND,
@@ -20,8 +21,6 @@ from .synthetic import (
     paper_current,
     paper_table,
     plain_table,
-    run_cli,
-    run_json,
     saved,
     sweep_table,
 )

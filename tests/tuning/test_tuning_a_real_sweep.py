@@ -4,7 +4,7 @@ import pytest
 
 import jouletune
 
-from .synthetic import run_cli
+from ..common import run_cli
 
 SWEEP = {
     "variants": ["secp160r1-mpy32"],

@@ -10,7 +10,7 @@ import tomli_w
 import jouletune
 from jouletune.toolchain.compilers import find_zig
 
-from ...tuning.synthetic import run_json
+from ...common import run_json
 
 HERE = Path(__file__).parent
 CHIP = "stm32l476"

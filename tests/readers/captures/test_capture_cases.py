@@ -5,13 +5,7 @@ import pytest
 
 from jouletune import InputError, import_capture
 
-
-def rows(head, row, count, tail=""):
-    return head + "\n" + "".join(row(n) + "\n" for n in range(count)) + tail
-
-
-def pulse(n, high, low):
-    return high if 20 <= n < 60 else low
+from .texts import pulse, rows
 
 
 def joulescope(times, amperes, period, extra=""):

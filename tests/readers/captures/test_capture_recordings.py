@@ -11,13 +11,7 @@ import pytest
 
 from jouletune import InputError, import_capture
 
-
-def rows(head, row, count):
-    return head + "\n" + "".join(row(n) + "\n" for n in range(count))
-
-
-def pulse(n, high, low):
-    return high if 20 <= n < 60 else low
+from .texts import pulse, rows
 
 
 def write_session(path, rate, levels, volts=None):
