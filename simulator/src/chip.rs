@@ -5,45 +5,16 @@ use crate::board::notices::Notice;
 use crate::board::parts::Wiring;
 use crate::board::pins::Change;
 use crate::board::timeline::Span;
+use crate::limits::{Limits, Stop};
 use crate::observe::{Observers, Sampler, TriggerFunction};
 use crate::reuse::Recording;
-use crate::time::{NEVER, Time};
+use crate::time::NEVER;
 use crate::{Activity, Agenda, Core, Fault, Options, Reuse, Segment, Trap, Trigger, models};
 
 /// A run stops when this many spans, bytes or pin changes wait to be taken.
 const MOST_BACKLOG: usize = 1 << 20;
 /// A host that awaits a byte is shown this many others, so that it can give up on a flood.
 const MOST_BEFORE_AWAITED: usize = 1024;
-
-/// Where a run ends at the latest. Time and cycles count from the chip's making.
-#[derive(Clone, Copy, Debug)]
-pub struct Limits {
-    pub time: Time,
-    pub cycles: u64,
-    /// Stop when the host has received this byte.
-    pub byte: Option<u8>,
-}
-
-impl Default for Limits {
-    fn default() -> Self {
-        Self { time: NEVER, cycles: u64::MAX, byte: None }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Stop {
-    Time,
-    Cycles,
-    Byte,
-    /// On a jump to itself, or asleep for good.
-    Halted,
-    /// The same, but a timer or a clock goes on driving a pin.
-    Coasting,
-    /// Take the spans, the UART's output and the pin changes, and run again.
-    Full,
-    /// The caller's `proceed` said no.
-    Cancelled,
-}
 
 pub struct Chip {
     model: String,
@@ -71,6 +42,9 @@ impl Chip {
     pub fn new(model: &str, segments: &[Segment], options: &Options) -> Result<Self, String> {
         if options.baud.is_some_and(|baud| !(1.0..=1e8).contains(&baud)) {
             return Err("the baud rate must lie between 1 and 100,000,000".to_owned());
+        }
+        if let Some(hz) = options.source_hz.filter(|hz| !(1e3..=1e9).contains(hz)) {
+            return Err(format!("its clock must be from 1 kHz to 1 GHz, not {hz} Hz"));
         }
         let mut chip = Self {
             model: model.to_owned(),

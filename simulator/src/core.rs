@@ -48,6 +48,8 @@ pub enum Flow {
     Chained,
     /// The step was a DMA transfer, for which the CPU was held.
     Held,
+    /// The step was a cycle in which the CPU waited for its flash to be written or erased.
+    Stalled,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -5,10 +5,12 @@
 
 mod arm;
 mod avr;
+mod bits;
 pub mod board;
 mod chip;
 mod core;
 pub mod gates;
+mod limits;
 mod models;
 mod msp430;
 pub mod observe;
@@ -23,6 +25,7 @@ mod x86;
 use crate::core::{Activity, Agenda, Core, Effect, Trap};
 pub use crate::core::{Fault, Flow};
 pub use avr::attached::{Attachment, Demand};
-pub use chip::{Chip, Limits, Stop};
+pub use chip::Chip;
+pub use limits::{Limits, Stop};
 pub use models::{Options, Segment, Trigger, model_names};
 pub use reuse::Reuse;

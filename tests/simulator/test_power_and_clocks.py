@@ -2,7 +2,7 @@
 
 import pytest
 
-from jouletune._simulator import ChipFault
+from jouletune._simulator import Chip, ChipFault
 
 WATCH = 32_768
 READ_CAUSE = "mov &SYSRSTIV, r5 | mov #0, &SYSRSTIV"
@@ -189,3 +189,15 @@ def test_the_interval_timer(program, control, period_s):
 
 def test_the_descriptor_names_the_device(program):
     assert program("mov &0x1A04, r5").finish()[5] == 0x8005
+
+
+@pytest.mark.parametrize("model", ["msp430f5438a", "atmega128", "stm32l476"])
+@pytest.mark.parametrize("source_hz", [0, -1, 1e30, float("nan")])
+def test_an_impossible_crystal_is_refused(model, source_hz):
+    with pytest.raises(ValueError, match="from 1 kHz to 1 GHz"):
+        Chip(model, [], trigger=None, source_hz=source_hz)
+
+
+def test_a_bare_core_has_no_pin_for_a_trigger():
+    with pytest.raises(ValueError, match="has no pins"):
+        Chip("cortex-m4", [], trigger="PA8")

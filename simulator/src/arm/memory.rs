@@ -4,11 +4,12 @@ use std::ops::Range;
 
 use super::Arm;
 use super::misstep::Misstep;
+use super::system::System;
 use super::timing;
 use crate::peripheral::{Bus, Lanes, Write};
 
 /// The core's own registers: NVIC, SysTick, the cycle counter.
-const PRIVATE: Range<u32> = 0xE000_0000..0xE010_0000;
+pub(super) const PRIVATE: Range<u32> = 0xE000_0000..0xE010_0000;
 /// Each word of these is one bit of the megabyte that lies 32 MB below its start.
 const BIT_BANDS: [Range<u32>; 2] = [0x2200_0000..0x2400_0000, 0x4200_0000..0x4400_0000];
 
@@ -22,6 +23,34 @@ fn banded_bit(address: u32) -> Option<(u32, u32)> {
 fn lanes(address: u32, size: u32) -> (Lanes<u32>, u32) {
     let shift = 8 * (address % 4);
     (Lanes(u32::MAX >> (32 - 8 * size) << shift), shift)
+}
+
+/// Aligned accesses of 1, 2 or 4 bytes, by the CPU or a DMA controller. `None` is a bus error.
+impl System {
+    pub(super) fn load_memory(&mut self, address: u32, size: u32) -> Option<u32> {
+        (0..size).try_fold(0, |value, at| {
+            Some(value | u32::from(self.board.memory.read(address + at)?) << (8 * at))
+        })
+    }
+
+    pub(super) fn load_register(&mut self, address: u32, size: u32) -> Option<u32> {
+        let (lanes, shift) = lanes(address, size);
+        Some((self.read_register(address & !3, lanes)? & lanes.0) >> shift)
+    }
+
+    pub(super) fn store(&mut self, address: u32, size: u32, value: u32) -> Option<()> {
+        let memory = &mut self.board.memory;
+        if memory.is_ram(address) {
+            let mut bytes = (0..size).zip(value.to_le_bytes());
+            return bytes.all(|(at, byte)| memory.write(address + at, byte)).then_some(());
+        }
+        let (lanes, shift) = lanes(address, size);
+        let write = Write { value: value << shift & lanes.0, lanes };
+        if memory.place(address).is_some() {
+            return self.write_flash(address & !3, write).then_some(());
+        }
+        self.write_register(address & !3, write)
+    }
 }
 
 impl Arm {
@@ -71,19 +100,13 @@ impl Arm {
             if self.is_flash(address) {
                 self.note_flash_read(address);
             }
-            let memory = &mut self.system.board.memory;
-            let value = (0..size).try_fold(0, |value, at| {
-                Some(value | u32::from(memory.read(address + at)?) << (8 * at))
-            });
-            return value.ok_or(Misstep::Read(address));
+            return self.system.load_memory(address, size).ok_or(Misstep::Read(address));
         }
         if let Some((byte, bit)) = banded_bit(address) {
             return Ok(self.load_aligned(byte, 1)? >> bit & 1);
         }
         self.check_privilege(address)?;
-        let (lanes, shift) = lanes(address, size);
-        let word = self.system.read_register(address & !3, lanes);
-        word.map(|word| (word & lanes.0) >> shift).ok_or(Misstep::Read(address))
+        self.system.load_register(address, size).ok_or(Misstep::Read(address))
     }
 
     pub(super) fn store_aligned(
@@ -100,17 +123,7 @@ impl Arm {
             return self.store_aligned(byte, 1, others | (value & 1) << bit);
         }
         self.check_privilege(address)?;
-        let (lanes, shift) = lanes(address, size);
-        let write = Write { value: value << shift & lanes.0, lanes };
-        let is_done = if self.system.board.memory.is_ram(address) {
-            let memory = &mut self.system.board.memory;
-            (0..size).all(|at| memory.write(address + at, (value >> (8 * at)) as u8))
-        } else if self.is_flash(address) {
-            self.system.write_flash(address & !3, write)
-        } else {
-            self.system.write_register(address & !3, write).is_some()
-        };
-        if is_done { Ok(()) } else { Err(Misstep::Write(address)) }
+        self.system.store(address, size, value).ok_or(Misstep::Write(address))
     }
 
     pub(super) fn is_flash(&self, address: u32) -> bool {

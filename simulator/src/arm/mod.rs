@@ -217,7 +217,7 @@ impl Core for Arm {
     fn step(&mut self) -> Result<Flow, Trap> {
         if self.system.is_stalled {
             self.wait_for_memory(1);
-            return Ok(Flow::Held);
+            return Ok(Flow::Stalled);
         }
         self.with_blocks(Self::step_in)
     }

@@ -1,4 +1,8 @@
 //! The signals that join a Cortex-M core and its chip's peripherals.
+//!
+//! Three things here are ST's, and another maker's chip would bring its own: the field `stm32`, which
+//! outside that folder only `has_clock` reads; `Mode`, by which `Requests` ranks the sleep modes; and
+//! `Flash`, whose caches and prefetch time the fetches. The core knows a mode only by `held_in`.
 
 use super::device::Device;
 use super::exceptions::{self, Exceptions, FIRST_INTERRUPT};
@@ -55,9 +59,6 @@ pub struct System {
 impl System {
     pub(super) fn new(device: &Device, options: &Options) -> Result<Self, String> {
         let hz = options.source_hz.unwrap_or(device.clock_hz);
-        if !(1e3..=1e9).contains(&hz) {
-            return Err(format!("its clock must be from 1 kHz to 1 GHz, not {hz} Hz"));
-        }
         let flash = Region::new(Kind::Rom, device.flash.clone()).also_at(&[0]);
         let memory = Memory::mapped(&[device.memories, &[flash]].concat());
         let mut board = Board::new(memory, device.ports, options);

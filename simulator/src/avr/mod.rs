@@ -221,10 +221,7 @@ impl Core for Avr {
             requests.current.insert(Module::OscillatorStart);
         }
         self.system.board.set_state(self.state());
-        self.system
-            .board
-            .timeline
-            .set_deepest_mode(|| Sleep::deepest(&agenda, requests.current).name());
+        self.system.board.timeline.set_deepest_mode(|| Sleep::deepest(&agenda, &requests).name());
         self.report(requests.current, states);
         self.enabling_matters = !enabled || requests.first.is_some();
         self.check_supply()?;

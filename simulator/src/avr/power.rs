@@ -3,9 +3,9 @@
 use super::Avr;
 use super::clocks::Domain;
 use super::data::StackPointer;
-use super::modules::{Module, Modules};
+use super::modules::Module;
 use super::status::Status;
-use super::system::Reset;
+use super::system::{Requests, Reset};
 use crate::board::timeline::{ACTIVE, OFF, RESET, State};
 use crate::peripheral::Bus;
 use crate::time::{MICROSECOND, Time};
@@ -38,14 +38,16 @@ impl Sleep {
     }
 
     /// The deepest mode in which all that now runs would go on.
-    pub(super) fn deepest(agenda: &Agenda, modules: Modules) -> Self {
+    pub(super) fn deepest(agenda: &Agenda, requests: &Requests) -> Self {
         use Module::*;
-        let is_on = |module| modules.has(module);
+        let is_on = |module| requests.current.has(module);
         let has_own_clock = is_on(WatchTimer) || is_on(Watchdog);
-        let needs_clock = [Timer0, Timer1, Timer2, Timer3, Spi, I2c, Uart].into_iter().any(is_on)
-            || agenda.host_can_wake
-            || agenda.drives_pins
-            || (agenda.expects(Effect::Interrupt) && !has_own_clock);
+        let needs_clock =
+            [Timer0, Timer1, Timer2, Timer3, Spi, I2c, Uart, EepromWrite].into_iter().any(is_on)
+                || requests.awaits_adc
+                || agenda.host_can_wake
+                || agenda.drives_pins
+                || (agenda.expects(Effect::Interrupt) && !has_own_clock);
         match (needs_clock, is_on(WatchTimer)) {
             (true, _) => Self::Idle,
             (false, true) => Self::PowerSave,
@@ -225,12 +227,8 @@ impl Avr {
     }
 
     pub(super) fn check_supply(&mut self) -> Result<(), Fault> {
-        let (volts, most) = (self.system.supply_v, self.device.absolute_maximum_v);
-        if volts > most {
-            let message = format!("{volts} V is above the absolute maximum supply of {most} V");
-            return Err(self.system.board.fault("supply", message));
-        }
-        let least = self.device.lowest_supply_v;
+        self.system.board.check_supply(self.device.absolute_maximum_v)?;
+        let (volts, least) = (self.system.supply_v, self.device.lowest_supply_v);
         if volts < least && self.phase == Phase::Running {
             let message = format!("the CPU runs below {least} V, where a real one may go astray");
             self.system.board.warn(&message);

@@ -6,6 +6,7 @@ use super::modules::{Module, Modules};
 use super::peripherals::ports::PortSignals;
 use crate::Options;
 use crate::board::Board;
+use crate::board::crystal::Crystals;
 use crate::board::memory::{BLANK, Memory};
 use crate::board::pins::Pin;
 use crate::peripheral::{Bus, Peripherals};
@@ -23,8 +24,6 @@ pub enum Reset {
 /// An analog input's name in the data sheet, and its port pin if it has one.
 pub type AnalogPin = (&'static str, Option<Pin>);
 
-const WATCH_CRYSTAL_HZ: f64 = 32_768.0;
-
 pub struct System {
     pub board: Board,
     pub eeprom: Vec<u8>,
@@ -40,7 +39,7 @@ pub struct System {
     pub source: Clock,
     /// The CPU's clock, and the I/O clock while that runs.
     pub clock: Clock,
-    watch_crystal: Clock,
+    watch_crystal: Option<Clock>,
     /// The last of the domains that run.
     pub running: Domain,
     pub is_asleep: bool,
@@ -81,9 +80,6 @@ impl System {
         let ram = options.attachment.as_ref().map_or(&device.ram, |attachment| &attachment.ram);
         let memory = Memory::new(ram.end as usize, ram.clone(), &[]);
         let source_hz = options.source_hz.unwrap_or(device.source_hz);
-        if !(1e3..=1e9).contains(&source_hz) {
-            return Err(format!("its clock must be from 1 kHz to 1 GHz, not {source_hz} Hz"));
-        }
         let source = Clock::from_hz(source_hz);
         let mut system = Self {
             board: Board::new(memory, device.ports, options),
@@ -96,7 +92,7 @@ impl System {
             board_source: (source, options.source_hz.is_some()),
             source,
             clock: source,
-            watch_crystal: Clock::from_hz(WATCH_CRYSTAL_HZ),
+            watch_crystal: Crystals::of(options).watch(),
             running: Domain::Unclocked,
             is_asleep: false,
             gated: 0,
@@ -162,7 +158,7 @@ impl System {
     #[inline]
     pub fn module_clock(&self, domain: Domain, gate: Gate) -> Option<Clock> {
         if domain == Domain::Crystal {
-            return self.runs(domain).then_some(self.watch_crystal);
+            return self.watch_crystal.filter(|_| self.runs(domain));
         }
         (self.runs(domain) && !self.is_gated(gate)).then_some(self.clock)
     }
@@ -209,6 +205,8 @@ pub struct Requests {
     /// The lowest vector wins.
     pub(super) first: Option<u16>,
     pub(super) current: Modules,
+    /// The CPU waits for the end of a conversion, which a deep sleep would stop.
+    pub(super) awaits_adc: bool,
 }
 
 pub type Schedule = crate::peripheral::Schedule<Requests>;

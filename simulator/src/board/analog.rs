@@ -5,6 +5,11 @@ use super::notices::Topic;
 use super::pins::Pin;
 use crate::time::{NEVER, Time};
 
+/// The nearest of a converter's codes to a fraction of its range.
+pub const fn quantise(fraction: f64, bits: u32) -> u16 {
+    (fraction.clamp(0.0, 1.0) * ((1 << bits) - 1) as f64 + 0.5) as u16
+}
+
 /// Values that each hold from their time on, in order of time. They may start over every `period`.
 #[derive(Clone, Debug)]
 pub struct Steps<T> {

@@ -8,6 +8,7 @@ pub mod memory;
 pub mod notices;
 pub mod parts;
 pub mod pins;
+pub mod ratings;
 pub mod registers;
 mod script;
 pub mod serial;
@@ -174,16 +175,6 @@ impl Board {
             Some(warning) => warning.replace_range(..warning.rfind(" (PC").unwrap_or(0), text),
             None => self.warnings.push(format!("{text} (PC 0x{:04X})", self.pc)),
         }
-    }
-
-    /// Warn that the clock, which `text` names first, is above what the supply or core level allows.
-    pub fn warn_of_overclock(&mut self, clock: &str, text: String) {
-        self.revise_warning(clock, &text);
-        self.overclock = Some(text);
-    }
-
-    pub fn take_overclock(&mut self) -> Option<String> {
-        self.overclock.take()
     }
 
     pub fn take_warnings(&mut self) -> Vec<String> {

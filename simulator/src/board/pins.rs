@@ -103,7 +103,8 @@ impl Pins {
     }
 
     pub fn find(&self, name: &str) -> Result<Pin, String> {
-        let last = Pin::new(self.names.len() - 1, self.width - 1);
+        let last_port = self.names.len().checked_sub(1).ok_or("this model has no pins")?;
+        let last = Pin::new(last_port, self.width - 1);
         // Data sheets write P4.0 and PB0, and people mix the two styles.
         let plain = |name: &str| name.trim().replacen('.', "", 1).to_ascii_uppercase();
         (0..self.names.len())

@@ -1,6 +1,7 @@
 //! Results and flags.
 
 use super::instruction::{ADDRESS_MASK, CARRY, Condition, NEGATIVE, OVERFLOW, Op, Width, ZERO};
+use crate::bits::bits_if;
 
 impl Condition {
     #[inline(always)]
@@ -21,11 +22,10 @@ impl Condition {
 
 #[inline(always)]
 fn flags(result: u32, width: Width, carry: bool, overflow: bool) -> u32 {
-    let flag = |bit, is_set| if is_set { bit } else { 0 };
-    flag(CARRY, carry)
-        | flag(ZERO, result == 0)
-        | flag(NEGATIVE, result & width.sign() != 0)
-        | flag(OVERFLOW, overflow)
+    bits_if(carry, CARRY)
+        | bits_if(result == 0, ZERO)
+        | bits_if(result & width.sign() != 0, NEGATIVE)
+        | bits_if(overflow, OVERFLOW)
 }
 
 #[inline]

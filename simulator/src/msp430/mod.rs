@@ -47,9 +47,6 @@ use system::{Power, RESET_VECTOR, Reset, Schedule};
 
 const REGISTERS: usize = 16;
 const ABSOLUTE_MAXIMUM_V: f64 = 4.1;
-/// Shipped firmware overruns its core level's limit, even by far, and so only gets a warning.
-/// A clock this far above what any level allows is a mistake in setting it.
-const FAR_ABOVE_TOP_SPEED: f64 = 1.25;
 
 pub fn build(device: &'static Device, options: &Options) -> Result<Box<dyn Core>, String> {
     Ok(Box::new(Msp430 {
@@ -197,29 +194,12 @@ impl Msp430 {
             );
             return Err(system.board.fault("clock", message));
         }
-        if system.supply_v > ABSOLUTE_MAXIMUM_V {
-            let message = format!(
-                "the supply of {} V is above the absolute maximum of {ABSOLUTE_MAXIMUM_V} V",
-                system.supply_v
-            );
-            return Err(system.board.fault("supply", message));
-        }
+        system.board.check_supply(ABSOLUTE_MAXIMUM_V)?;
         if self.phase != Phase::Running || hz <= limit.hz {
             return Ok(());
         }
-        let above = |limit_hz: f64, reason: &str| {
-            let (mhz, limit_mhz) = (hz / 1e6, limit_hz / 1e6);
-            format!("MCLK is {mhz:.3} MHz, above the limit of {limit_mhz:.3} MHz for {reason}")
-        };
-        if hz > self.device.top_speed_hz * FAR_ABOVE_TOP_SPEED {
-            return Err(system.board.fault("clock", above(self.device.top_speed_hz, "this chip")));
-        }
-        if hz / limit.hz > self.worst_overclock {
-            self.worst_overclock = hz / limit.hz;
-            let text = format!("{}: a real chip may fail", above(limit.hz, limit.reason));
-            system.board.warn_of_overclock("MCLK is ", text);
-        }
-        Ok(())
+        let (top_hz, worst) = (self.device.top_speed_hz, &mut self.worst_overclock);
+        system.board.check_clock(("MCLK", hz), limit, top_hz, worst)
     }
 
     #[inline(never)]

@@ -5,6 +5,7 @@ use super::instruction::{CPUOFF, OSCOFF, SCG0, SCG1};
 use super::peripherals::dma::Transfer;
 use crate::board::Board;
 use crate::board::pins::{Drive, Pin};
+use crate::board::ratings::ClockLimit;
 use crate::peripheral::{Bus, PeripheralList, Peripherals};
 use crate::time::{Clock, NEVER, Time};
 
@@ -80,13 +81,6 @@ pub struct Clocks {
     pub smclk: Option<Clock>,
     pub aclk: Option<Clock>,
     pub vlo: Option<Clock>,
-}
-
-#[derive(Clone, Copy)]
-pub struct ClockLimit {
-    pub hz: f64,
-    /// What sets the limit, such as "core level 0".
-    pub reason: &'static str,
 }
 
 /// The registers of one port that decide what its pins do.

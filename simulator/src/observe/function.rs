@@ -47,7 +47,8 @@ impl TriggerFunction {
     /// Follow a step. True if it has left the function.
     #[inline]
     pub fn has_returned(&mut self, step: &Step) -> bool {
-        let has_returned = !matches!(step.flow, Flow::Plain | Flow::Held) && self.follow(step);
+        let has_returned =
+            !matches!(step.flow, Flow::Plain | Flow::Held | Flow::Stalled) && self.follow(step);
         self.calls.note(step);
         has_returned
     }

@@ -18,6 +18,9 @@ pub use profile::{Profile, ProfileEntry};
 pub use sampling::{Sample, Sampler};
 pub use trace::Trace;
 
+/// An index into the functions given, or `None` for code that lies in none of them.
+type Function = Option<usize>;
+
 /// One instruction, or the entry to an interrupt handler.
 pub(crate) struct Step {
     pub pc: u32,

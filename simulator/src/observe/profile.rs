@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::Step;
 use super::calls::{CallStack, Frame, Returned};
+use super::{Function, Step};
 use crate::Flow;
 use crate::board::activity::Counts;
 
@@ -14,9 +14,6 @@ const MOST_STACKS: usize = 1 << 18;
 /// A handler whose stack pointer is further than this from the interrupted code's has its own stack.
 const WIDEST_HANDLER_FRAME: u32 = 128;
 const HANDLERS_STACK: u32 = u32::MAX;
-
-/// An index into the functions given, or `None` for code that lies in none of them.
-type Function = Option<usize>;
 
 /// One call stack. An entry's parent comes before it.
 #[derive(Clone, Debug, PartialEq)]
@@ -118,7 +115,7 @@ impl Profile {
                 let caller_sp = self.calls.leave_handler();
                 self.call(step, caller_sp);
             }
-            Flow::Plain | Flow::Interrupt | Flow::Held => {}
+            Flow::Plain | Flow::Interrupt | Flow::Held | Flow::Stalled => {}
         }
         self.calls.note(step);
     }

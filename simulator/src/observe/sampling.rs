@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 
+use super::Function;
 use super::waiting::{Pastime, WaitWatch};
 use crate::board::activity::Counts;
 use crate::{Core, Flow, Trap};
@@ -12,9 +13,6 @@ use crate::{Core, Flow, Trap};
 const STRETCH_CYCLES: u64 = 512;
 /// After this many cycles, the share that is followed is this divided by the cycles so far.
 const WHOLLY_FOLLOWED: u64 = 1 << 20;
-
-/// An index into the functions given, or `None` for code that lies in none of them.
-type Function = Option<usize>;
 
 /// The place of a summed span, a function, what it did, and estimates of its cycles and counts.
 pub type Sample = (usize, Function, &'static str, u64, Counts);

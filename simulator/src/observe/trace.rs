@@ -29,6 +29,7 @@ impl Trace {
         let text = match step.flow {
             Flow::Interrupt => "(interrupt)",
             Flow::Held => "(DMA)",
+            Flow::Stalled => "(flash busy)",
             _ => disassembly,
         };
         let Step { start_cycle, pc, counts, .. } = step;

@@ -1,6 +1,7 @@
 //! Sends accesses to a chip's peripherals, and keeps them in step with time.
 
 use super::{Lanes, Peripheral, PeripheralList, Schedule, Write};
+use crate::bits::bits_of;
 use crate::board::Board;
 
 /// Owners are tabled in pages, so that registers may lie anywhere in 32 bits.
@@ -55,12 +56,7 @@ impl<B: Bus> Peripherals<B> {
     }
 
     fn slots_in_use(&self) -> impl Iterator<Item = usize> + use<B> {
-        let mut left = self.in_use;
-        std::iter::from_fn(move || {
-            let slot = (left != 0).then(|| left.trailing_zeros() as usize)?;
-            left &= left - 1;
-            Some(slot)
-        })
+        bits_of(self.in_use)
     }
 }
 

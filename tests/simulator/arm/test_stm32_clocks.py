@@ -171,3 +171,13 @@ def test_flash_is_written_and_erased_and_stalls_code_in_its_bank(stm32, page, st
     assert program.run() == [0xC0000000, 0 if stalls else 1 << 16, 6, 0x08, 6, 0x20, 0xFFFFFFFF]
     busy = [span.duration_s for span in program.chip.take_spans() if "flash-writing" in span.states]
     assert busy == pytest.approx([81.69e-6, 22.02e-3], abs=2e-6)
+
+
+def test_a_trace_shows_the_wait_for_the_flash(stm32, tmp_path):
+    code = "volatile uint32_t *words = (uint32_t *)0x08008000; UNLOCK(); FLASH_CR = 1; words[0] = 5;"
+    program = stm32(code + "words[1] = 6; FINISH();", FLASH)
+    program.chip.start_trace(tmp_path / "trace")
+    program.run()
+    program.chip.stop_trace()
+    waits = (tmp_path / "trace").read_text(encoding="utf-8").count("(flash busy)")
+    assert waits == pytest.approx(81.69e-6 * 4e6, abs=5)

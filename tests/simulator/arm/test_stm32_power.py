@@ -170,3 +170,16 @@ def test_systick_is_what_keeps_a_sleeping_chip_from_stopping(stm32, tick, deepes
     program.chip.set_supply(3)
     program.run(1e-3)
     assert [span.deepest_mode for span in program.chip.take_spans() if span.mode == "sleep"] == [deepest]
+
+
+def test_standby_turns_the_cycle_counter_off(stm32):
+    code = """
+        RCC_APB1ENR1 = BIT(28); note(REGISTER(0xE0001000) & 1);
+        if (PWR_SR1) return 0;
+        REGISTER(0xE000EDFC) = BIT(24); REGISTER(0xE0001000) = 1;
+        PWR_CR3 = 2; sleep_deeply(STANDBY);
+    """
+    program = stm32(code, PWR)
+    program.run()
+    program.chip.drive_pin("PC13", True)
+    assert (program.run(), program.chip.resets) == ([0], 1)

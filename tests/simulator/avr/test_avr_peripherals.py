@@ -277,3 +277,15 @@ def test_the_eeprom_is_loaded_read_and_written(power_up):
     assert chip.time_s == pytest.approx(16_384 * CYCLE_S + 8.448e-3, rel=1e-3)
     writing_s = sum(span.duration_s for span in chip.take_spans() if "eeprom_write" in span.states)
     assert writing_s == pytest.approx(8.448e-3, rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("work", "deepest"),
+    [("nop", "power-down"), ("put ADCSRA, 0xEF", "idle"), ("put EECR, 4 | put EECR, 6", "idle")],
+)
+def test_a_running_watchdog_hides_no_work_that_a_deeper_sleep_would_stop(power_up, work, deepest):
+    source = f"put WDTCR, 0x08 | {work} | put MCUCR, {IDLE} | sei | 1: sleep | rjmp 1b"
+    chip = power_up(source, {21: "reti"}, sum_spans=True)
+    chip.start_sampling([])
+    chip.run(5e-3)
+    assert {span.deepest_mode for span in chip.take_spans() if span.mode == "idle"} == {deepest}

@@ -175,3 +175,10 @@ def test_after_power_save_the_count_is_stale_until_the_crystals_next_edge(power_
     chip.run(math.inf)
     # The crystal ticks 67 times while the oscillator starts.
     assert chip.registers[2:4] == [0, 100 + 67 + 2]
+
+
+@pytest.mark.parametrize(("crystal", "count"), [(True, 32), (False, 0)])
+def test_the_asynchronous_timer_needs_its_crystal(power_up, crystal, count):
+    chip = power_up("put ASSR, 8 | put TCCR0, 1 | 1: in r2, TCNT0 | rjmp 1b", crystal=crystal)
+    chip.run(1, max_cycles=8000)
+    assert chip.registers[2] == pytest.approx(count, abs=2)

@@ -45,7 +45,7 @@ impl Peripheral<System> for Dwt {
     }
 
     fn write(&mut self, address: u32, write: Write<u32>, system: &mut System) {
-        let value = self.peek(address, system) & !write.lanes.0 | write.value;
+        let value = write.merge(self.peek(address, system));
         match address {
             CTRL => self.control = value & 0x007F_1FFF,
             CYCCNT => self.count = value,
@@ -55,8 +55,8 @@ impl Peripheral<System> for Dwt {
     }
 
     fn reset(&mut self, reset: Reset, _system: &mut System) {
-        // The debug logic outlasts a reset of the system.
-        if reset == Reset::PowerOn {
+        // The debug logic outlasts a reset of the system, but not the loss of the core's supply.
+        if matches!(reset, Reset::PowerOn | Reset::CoreOff) {
             *self = Self::default();
         }
     }

@@ -6,6 +6,7 @@ use crate::arm::Arm;
 use crate::arm::fpu::{LAZY, SAVE_IS_OWED, Status};
 use crate::arm::instruction::{LR, PC, SP};
 use crate::arm::misstep::Misstep;
+use crate::bits::bits_if;
 use crate::peripheral::Bus;
 
 const ENTRY_CYCLES: u32 = 12;
@@ -34,10 +35,6 @@ const OWNER: u32 = 0x17A;
 const OWNER_IS_UNPRIVILEGED: u32 = 1 << 1;
 const OWNER_IS_THREAD: u32 = 1 << 3;
 const HARD_FAULT_IS_READY: u32 = 1 << 4;
-
-fn bits_if(condition: bool, bits: u32) -> u32 {
-    if condition { bits } else { 0 }
-}
 
 impl Arm {
     /// Enter the handler of the exception that is due.

@@ -93,7 +93,7 @@ impl Peripheral<System> for Scb {
     }
 
     fn write(&mut self, address: u32, write: Write<u32>, system: &mut System) {
-        let value = self.peek(address, system) & !write.lanes.0 | write.value;
+        let value = write.merge(self.peek(address, system));
         let (exceptions, context) = (&mut system.exceptions, &mut system.float_context);
         match address {
             ACTLR => {

@@ -74,7 +74,7 @@ impl Peripheral<System> for SysTick {
     }
 
     fn write(&mut self, address: u32, write: Write<u32>, system: &mut System) {
-        let value = self.peek(address, system) & !write.lanes.0 | write.value;
+        let value = write.merge(self.peek(address, system));
         match address {
             CTRL => self.control = self.control & COUNTFLAG | value & 7,
             LOAD => self.reload = value & 0x00FF_FFFF,

@@ -4,9 +4,9 @@
 
 use std::ops::Range;
 
-use super::pads::bits_of;
 use crate::Effect;
 use crate::arm::system::{Reset, Schedule, System};
+use crate::bits::bits_of;
 use crate::board::pins::Pin;
 use crate::peripheral::{Peripheral, Write};
 

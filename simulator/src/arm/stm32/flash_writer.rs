@@ -5,12 +5,11 @@
 
 use std::ops::Range;
 
+use super::signals::Mode;
 use crate::Effect;
 use crate::arm::system::{Reset, Schedule, System};
 use crate::peripheral::{Peripheral, Write};
 use crate::time::{MICROSECOND, Time};
-
-use super::signals::Mode;
 
 const BASE: u32 = 0x4002_2000;
 const INTERRUPT: u16 = 4;

@@ -6,9 +6,10 @@
 use std::ops::Range;
 
 use super::modules::Module::{self, GpioA, GpioB, GpioC, GpioD, GpioE, GpioF, GpioG, GpioH};
-use super::pads::{Port, bits_of};
+use super::pads::Port;
 use super::signals::PORTS;
 use crate::arm::system::{Reset, System};
+use crate::bits::bits_of;
 use crate::peripheral::{Lanes, Peripheral, Write};
 
 pub const MODULES: [Module; PORTS] = [GpioA, GpioB, GpioC, GpioD, GpioE, GpioF, GpioG, GpioH];

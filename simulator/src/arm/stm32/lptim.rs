@@ -7,9 +7,10 @@
 
 use std::ops::Range;
 
-use super::counting::{Crossing, Divider, Stopwatch, Terminal, terminal};
+use super::counting::{Crossing, Divider, Stopwatch};
 use super::modules::Module;
 use super::signals::{Mode, Signals};
+use super::terminal::{Terminal, terminal};
 use crate::Effect;
 use crate::arm::system::{Reset, Schedule, System};
 use crate::peripheral::{Peripheral, Write};
@@ -136,6 +137,9 @@ impl Tally {
     fn steps_to(mut self, flags: u32) -> Option<u128> {
         // The rest of this period, which may pass through 0, and all of the next.
         const MOST_STOPS: usize = 10;
+        if flags == 0 {
+            return None;
+        }
         let mut steps = 0;
         for _ in 0..MOST_STOPS {
             let jump = self.steps_to_stop();
@@ -378,10 +382,8 @@ impl Peripheral<System> for Lptim {
         }
         let time_of =
             |steps| clock.tick_after(system.now, self.divider.ticks_for(steps, self.divisor()));
-        if awaited & (CMPM | ARRM) != 0 {
-            if let Some(steps) = self.tally.steps_to(awaited) {
-                schedule.agenda.add(time_of(steps), effect);
-            }
+        if let Some(steps) = self.tally.steps_to(awaited & (CMPM | ARRM)) {
+            schedule.agenda.add(time_of(steps), effect);
         }
         if unit.output.carry_waveform(system, schedule) {
             schedule.agenda.add(time_of(self.tally.steps_to_stop()), unit.output.effect(system));

@@ -23,6 +23,7 @@ mod rtc;
 mod serial;
 mod signals;
 mod syscfg;
+mod terminal;
 mod tim;
 mod unmodelled;
 mod wwdg;

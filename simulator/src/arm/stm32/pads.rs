@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::signals::{Mode, PORTS};
 use crate::arm::system::{Reset, System};
+use crate::bits::bits_of;
 use crate::board::pins::Drive;
 use crate::peripheral::{Peripheral, Write};
 
@@ -21,15 +22,6 @@ pub struct Port {
     pub to_adc: u16,
     /// The pins have yet to follow a new set-up.
     pub has_changed: bool,
-}
-
-/// The places of the bits that are set.
-pub fn bits_of(mut mask: u16) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let bit = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
-        mask &= mask - 1;
-        Some(bit)
-    })
 }
 
 impl System {

@@ -5,21 +5,29 @@
 use super::rcc_clocks::{HSEON, Oscillators, PLLS, Settings};
 use crate::Fault;
 use crate::arm::system::System;
+use crate::board::ratings::ClockLimit;
 
 const ABSOLUTE_MAXIMUM_V: f64 = 4.0;
-/// By core level: the highest clock in MHz, and whose it is.
-const LEVELS: [(f64, &str); 3] = [(2.0, "low-power run"), (26.0, "range 2"), (80.0, "range 1")];
-/// A clock this far above what any level allows is a mistake in setting it.
-const FAR_ABOVE_TOP_SPEED: f64 = 1.25;
+/// By core level.
+const LEVELS: [ClockLimit; 3] = [
+    ClockLimit { hz: 2e6, reason: "low-power run" },
+    ClockLimit { hz: 26e6, reason: "range 2" },
+    ClockLimit { hz: 80e6, reason: "range 1" },
+];
 /// The highest clock in MHz that each number of wait states allows, short of the range's own.
 const RANGE_1_FLASH: &[f64] = &[16.0, 32.0, 48.0, 64.0];
 const RANGE_2_FLASH: &[f64] = &[6.0, 12.0, 18.0];
 /// Locked to the LSE, the MSI lies a little beside its nominal clock, and ST uses it as that.
 const SLACK: f64 = 1.001;
 
-#[derive(Default)]
 pub struct Limits {
     worst_overclock: f64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { worst_overclock: SLACK }
+    }
 }
 
 impl Limits {
@@ -29,13 +37,7 @@ impl Limits {
         settings: &Settings,
         system: &mut System,
     ) -> Result<(), Fault> {
-        let supply_v = system.board.supply_v;
-        if supply_v > ABSOLUTE_MAXIMUM_V {
-            let message = format!(
-                "the supply of {supply_v} V is above the absolute maximum of {ABSOLUTE_MAXIMUM_V} V"
-            );
-            return Err(system.board.fault("supply", message));
-        }
+        system.board.check_supply(ABSOLUTE_MAXIMUM_V)?;
         if settings.cr & HSEON != 0 && oscillators.crystals.fast_is_unknown() {
             let message = "the firmware needs the HSE, whose frequency is unknown: \
                            give it with --frequency, or as the image's `clock` in a sweep";
@@ -43,24 +45,9 @@ impl Limits {
         }
         let Some(clock) = system.stm32.clocks.system else { return Ok(()) };
         check_plls(oscillators, settings, system);
-        self.check_range(clock.hz() / 1e6, system)?;
+        let (limit, worst) = (LEVELS[usize::from(system.core_level)], &mut self.worst_overclock);
+        system.board.check_clock(("SYSCLK", clock.hz()), limit, LEVELS[2].hz, worst)?;
         check_wait_states(system)
-    }
-
-    fn check_range(&mut self, mhz: f64, system: &mut System) -> Result<(), Fault> {
-        let above = |limit: f64, reason: &str| {
-            format!("SYSCLK is {mhz:.3} MHz, above the limit of {limit:.3} MHz for {reason}")
-        };
-        let ((limit, reason), (top, _)) = (LEVELS[usize::from(system.core_level)], LEVELS[2]);
-        if mhz > top * FAR_ABOVE_TOP_SPEED {
-            return Err(system.board.fault("clock", above(top, "this chip")));
-        }
-        if mhz / limit > self.worst_overclock.max(SLACK) {
-            self.worst_overclock = mhz / limit;
-            let text = format!("{}: a real chip may fail", above(limit, reason));
-            system.board.warn_of_overclock("SYSCLK is ", text);
-        }
-        Ok(())
     }
 }
 

@@ -129,7 +129,7 @@ pub struct Signals {
     pub held_in_reset: ModuleSet,
     pub resets_due: ModuleSet,
     pub backup_reset_is_due: bool,
-    /// A UART or an I2C port that needs HSI16 in a stop mode, which then runs for it.
+    /// A UART that needs HSI16 in a stop mode, which then runs for it.
     pub hsi16_requests: ModuleSet,
     /// The IWDG, which keeps the LSI on.
     pub iwdg_runs: bool,

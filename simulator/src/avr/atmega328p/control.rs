@@ -7,6 +7,7 @@ use crate::avr::clocks::{Domain, Gate, Permit};
 use crate::avr::modules::Module;
 use crate::avr::peripherals::registers_at;
 use crate::avr::system::{Reset, Schedule, System};
+use crate::bits::bits_if;
 use crate::peripheral::{Peripheral, Write};
 
 const GPIOR0: u16 = 0x3E;
@@ -99,7 +100,6 @@ impl Peripheral<System> for Control {
     }
 
     fn peek(&self, address: u16, system: &System) -> u8 {
-        let bit = |is_set: bool, bit: u8| u8::from(is_set) * bit;
         match address {
             GPIOR0 => self.general[0],
             GPIOR1 => self.general[1],
@@ -107,12 +107,12 @@ impl Peripheral<System> for Control {
             SMCR => self.sleep,
             MCUSR => system.reset_causes,
             MCUCR => {
-                bit(system.sleep_without_detector.holds(&system.board), BODS)
-                    | bit(system.pull_ups_off, PUD)
-                    | bit(system.vector_table != 0, IVSEL)
-                    | bit(self.vector_change.holds(&system.board), IVCE)
+                bits_if(system.sleep_without_detector.holds(&system.board), BODS)
+                    | bits_if(system.pull_ups_off, PUD)
+                    | bits_if(system.vector_table != 0, IVSEL)
+                    | bits_if(self.vector_change.holds(&system.board), IVCE)
             }
-            CLKPR => self.prescaler | bit(self.prescaler_change.holds(&system.board), CLKPCE),
+            CLKPR => self.prescaler | bits_if(self.prescaler_change.holds(&system.board), CLKPCE),
             PRR => system.gated,
             DIDR0 => system.ports[PORT_C].inputs_off,
             _ => system.ports[PORT_D].inputs_off >> 6,

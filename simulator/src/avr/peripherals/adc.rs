@@ -270,6 +270,7 @@ impl Peripheral<System> for Adc {
         }
         if self.control & INTERRUPTS != 0 && self.ticks.runs() {
             schedule.interrupt_if(self.control & DONE != 0, self.layout.vector);
+            schedule.requests.awaits_adc = self.conversion.is_some();
             if let Some(conversion) = self.conversion.filter(|_| self.control & DONE == 0) {
                 schedule.agenda.add(self.ticks.time_of(conversion.end), Effect::Interrupt);
             }

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use crate::board::ratings::ClockLimit;
 use crate::msp430::peripherals::Write;
-use crate::msp430::system::{ClockLimit, Power, Reset, System};
+use crate::msp430::system::{Power, Reset, System};
 use crate::peripheral::Peripheral;
 use crate::time::MICROSECOND;
 

@@ -6,8 +6,9 @@
 use std::ops::Range;
 
 use super::key::{Key, READ_BACK};
+use crate::board::ratings::ClockLimit;
 use crate::msp430::peripherals::Write;
-use crate::msp430::system::{ClockLimit, PortPins, Power, Reset, System};
+use crate::msp430::system::{PortPins, Power, Reset, System};
 use crate::peripheral::Peripheral;
 use crate::time::{MICROSECOND, Time};
 

@@ -8,6 +8,7 @@ use std::mem::offset_of;
 use super::abi::{self, Helpers};
 use super::emitter::{Emitter, Target, TraceExit};
 use super::operands::{Location, size_of};
+use crate::bits::bits_if;
 use crate::msp430::fram::IN_FRAM;
 use crate::msp430::instruction::{FLAGS, Instruction, Op, Width};
 use crate::msp430::peripherals::{Lanes, Write};
@@ -107,10 +108,9 @@ impl Emitter<'_> {
     /// Returns where the copy is. It keeps the source of a destination in EAX, and uses ECX.
     pub fn fetch_from_bus(&mut self, instruction: &Instruction, location: Location) -> Address {
         let is_destination = instruction.destination.is_memory();
-        let bit = |bit, is_set| if is_set { bit } else { 0 };
-        let kind = bit(READS, !is_destination || instruction.op != Op::Mov)
-            | bit(WRITES, is_destination && instruction.op.writes_destination())
-            | bit(ONE_BYTE, instruction.width == Width::Byte);
+        let kind = bits_if(!is_destination || instruction.op != Op::Mov, READS)
+            | bits_if(is_destination && instruction.op.writes_destination(), WRITES)
+            | bits_if(instruction.width == Width::Byte, ONE_BYTE);
         self.save_flags();
         self.load_address(Reg::Rcx, location);
         self.asm.mov(Size::Dword, slot(offset_of!(Access, address)), Reg::Rcx);

@@ -10,7 +10,8 @@ use std::ops::Range;
 
 use super::Write;
 use crate::Effect;
-use crate::msp430::system::{ClockLimit, Power, Reset, Schedule, System};
+use crate::board::ratings::ClockLimit;
+use crate::msp430::system::{Power, Reset, Schedule, System};
 use crate::peripheral::Peripheral;
 use crate::time::{MICROSECOND, NEVER, Time};
 

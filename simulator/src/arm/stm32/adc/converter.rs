@@ -1,12 +1,13 @@
 //! One ADC: its start-up, and its regular and injected sequences.
 
 use super::NAMES;
-use super::inputs::{Sample, Source, quantise};
+use super::inputs::{Sample, Source};
 use super::settings::*;
 use crate::Effect;
 use crate::arm::stm32::modules::Module;
 use crate::arm::stm32::signals::Output;
 use crate::arm::system::System;
+use crate::board::analog::quantise;
 use crate::peripheral::Write;
 use crate::time::{Clock, NEVER, Time};
 
@@ -292,7 +293,7 @@ impl Converter {
 
     fn code(&self, sample: Sample, system: &mut System) -> u32 {
         let is_differential = self.has(DIFSEL, 1 << sample.channel);
-        quantise(sample.fraction(is_differential, system), self.registers.bits())
+        quantise(sample.fraction(is_differential, system), self.registers.bits()).into()
     }
 
     fn convert(&mut self, index: usize, clock: Clock, switches: u32, system: &mut System) {

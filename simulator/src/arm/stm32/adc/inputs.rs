@@ -24,10 +24,6 @@ fn sensor_v(celsius: f64) -> f64 {
     SENSOR_AT_30_C_V + SENSOR_V_PER_C * (celsius - 30.0)
 }
 
-pub fn quantise(fraction: f64, bits: u32) -> u32 {
-    (fraction.clamp(0.0, 1.0) * ((1 << bits) - 1) as f64 + 0.5) as u32
-}
-
 /// The pins of channels 1 to 16 on ADC1 and ADC2, and of channels 6 to 13 on ADC3.
 const PINS: [&str; 16] = [
     "PC0", "PC1", "PC2", "PC3", "PA0", "PA1", "PA2", "PA3", "PA4", "PA5", "PA6", "PA7", "PC4",

@@ -2,15 +2,13 @@
 
 use std::ops::Range;
 
+use crate::arm::memory::PRIVATE;
 use crate::arm::system::System;
 use crate::board::memory::Kind;
-use crate::peripheral::{Bus, Lanes, Write};
 
 const APB1: Range<u32> = 0x4000_0000..0x4001_0000;
 const APB2: Range<u32> = 0x4001_0000..0x4002_0000;
 const PORTS: Range<u32> = 0x4800_0000..0x4800_2000;
-/// Only the CPU reaches its own registers.
-const PRIVATE_START: u32 = 0xE000_0000;
 
 /// To arbitrate, to work out the addresses, and to acknowledge. These cycles and those of an access
 /// are from ST's AN2548, as remembered: unconfirmed.
@@ -52,41 +50,22 @@ impl Access {
         1 + (APB_CYCLES * divisor).round() as u32
     }
 
-    fn lanes(self) -> (Lanes<u32>, u32) {
-        let shift = 8 * (self.address % 4);
-        (Lanes(u32::MAX >> (32 - 8 * self.bytes) << shift), shift)
-    }
-
-    /// `None` on a bus error.
+    /// `None` on a bus error. Only the CPU reaches its own registers.
     pub fn read(self, system: &mut System) -> Option<u32> {
-        if self.is_in_memory(system) {
-            let memory = &mut system.board.memory;
-            return (0..self.bytes).try_fold(0, |value, at| {
-                Some(value | u32::from(memory.read(self.address + at)?) << (8 * at))
-            });
+        if PRIVATE.contains(&self.address) {
+            None
+        } else if self.is_in_memory(system) {
+            system.load_memory(self.address, self.bytes)
+        } else {
+            system.load_register(self.address, self.bytes)
         }
-        if self.address >= PRIVATE_START {
-            return None;
-        }
-        let (lanes, shift) = self.lanes();
-        Some((system.read_register(self.address & !3, lanes)? & lanes.0) >> shift)
     }
 
     /// `None` on a bus error.
     pub fn write(self, value: u32, system: &mut System) -> Option<()> {
-        if system.board.memory.is_ram(self.address) {
-            let memory = &mut system.board.memory;
-            let mut bytes = (0..self.bytes).zip(value.to_le_bytes());
-            return bytes.all(|(at, byte)| memory.write(self.address + at, byte)).then_some(());
-        }
-        if self.address >= PRIVATE_START {
+        if PRIVATE.contains(&self.address) {
             return None;
         }
-        let (lanes, shift) = self.lanes();
-        let write = Write { value: value << shift & lanes.0, lanes };
-        if self.is_in_memory(system) {
-            return system.write_flash(self.address & !3, write).then_some(());
-        }
-        system.write_register(self.address & !3, write)
+        system.store(self.address, self.bytes, value)
     }
 }

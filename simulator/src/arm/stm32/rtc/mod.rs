@@ -14,6 +14,7 @@ use super::Mode;
 use super::counting::{Crossing, Divider, Stopwatch};
 use crate::Effect;
 use crate::arm::system::{Reset, Schedule, System};
+use crate::bits::bits_if;
 use crate::peripheral::{Lanes, Peripheral, Write};
 use crate::time::{Clock, Time};
 use date::Date;
@@ -148,15 +149,14 @@ impl Rtc {
     }
 
     fn status(&self) -> u32 {
-        let bit = |bit: u32, is_set: bool| if is_set { bit } else { 0 };
         let is_writable = |at: usize| self.control & UNITS[at] == 0 && self.stopping[at].is_over();
         let has_shadows = !self.is_initialising && self.control & BYPSHAD == 0;
         self.flags
-            | (0..UNITS.len()).map(|at| bit(1 << at, is_writable(at))).sum::<u32>()
-            | bit(INITS, self.date.day() >> 16 != 0)
-            | bit(RSF, has_shadows && self.synchronising.is_over())
-            | bit(INITF, self.is_initialising && self.entering.is_over())
-            | bit(INIT, self.is_initialising)
+            | (0..UNITS.len()).map(|at| bits_if(is_writable(at), 1 << at)).sum::<u32>()
+            | bits_if(self.date.day() >> 16 != 0, INITS)
+            | bits_if(has_shadows && self.synchronising.is_over(), RSF)
+            | bits_if(self.is_initialising && self.entering.is_over(), INITF)
+            | bits_if(self.is_initialising, INIT)
     }
 
     fn requests(&self) -> u32 {

@@ -5,11 +5,12 @@
 
 use std::ops::Range;
 
-use super::{PORT_BYTES, Port, flags_if, given, lacks_pin};
+use super::{PORT_BYTES, Port, lacks_pin};
 use crate::Effect;
 use crate::arm::stm32::signals::{Mode, Output};
+use crate::arm::stm32::terminal::Terminal;
 use crate::arm::system::{Reset, Schedule, System};
-use crate::board::pins::Pin;
+use crate::bits::bits_if;
 use crate::peripheral::{Lanes, Peripheral, Write};
 use crate::time::Ticks;
 
@@ -63,8 +64,8 @@ const READS_OF_A_SLAVE: u32 = 100;
 pub struct Layout {
     /// Its interrupt is that of events. No error can happen on this bus.
     pub(super) port: Port,
-    pub clock: &'static [Pin],
-    pub data: &'static [Pin],
+    pub clock: Terminal,
+    pub data: Terminal,
 }
 
 /// What takes time on the bus.
@@ -137,8 +138,8 @@ impl I2c {
     fn status(&self) -> u32 {
         let wants_byte = self.phase == Phase::Sending && self.left > 0;
         self.flags
-            | flags_if(self.waiting.is_none(), EMPTY | flags_if(wants_byte, WANTS_BYTE))
-            | flags_if(self.phase != Phase::Idle, BUSY)
+            | bits_if(self.waiting.is_none(), EMPTY | bits_if(wants_byte, WANTS_BYTE))
+            | bits_if(self.phase != Phase::Idle, BUSY)
     }
 
     /// SCL's period in ticks. Each half counts from when its edge, taken to be steep, has passed
@@ -210,8 +211,8 @@ impl I2c {
     /// Returns whether a part acknowledges.
     fn address_part(&self, system: &mut System) -> bool {
         let Layout { port, clock, data } = self.layout;
-        for (signal, pins) in [("SCL", clock), ("SDA", data)] {
-            if given(pins, system).is_none() {
+        for (signal, pins) in [("SCL", *clock), ("SDA", *data)] {
+            if pins.pin(system).is_none() {
                 let cause = lacks_pin(signal, pins, system);
                 system.board.warn(&format!("{} reaches no part: {cause}", port.name));
                 return false;
@@ -291,7 +292,7 @@ impl Peripheral<System> for I2c {
 
     fn schedule(&self, _: &System, schedule: &mut Schedule) {
         let enabled = self.cr1 & (WANTS_BYTE | RECEIVED | REFUSED | STOPPED | COMPLETE)
-            | flags_if(self.cr1 & COMPLETE != 0, WANTS_COUNT);
+            | bits_if(self.cr1 & COMPLETE != 0, WANTS_COUNT);
         schedule.requests.interrupt(self.layout.port.interrupt, self.status() & enabled != 0);
         if let Some((_, end)) = self.step {
             schedule.agenda.add(self.ticks.time_of(end), Effect::Progress);

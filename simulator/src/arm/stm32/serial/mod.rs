@@ -10,9 +10,9 @@ mod usart;
 
 use super::gate::gated;
 use super::modules::Module;
+use super::terminal::Terminal;
 use crate::Options;
 use crate::arm::system::System;
-use crate::board::pins::Pin;
 use crate::peripheral::PeripheralList;
 
 /// Each port has a kilobyte, whose unused words read as 0.
@@ -39,19 +39,9 @@ pub fn peripherals(options: &Options) -> Result<PeripheralList<System>, String> 
     Ok(uarts.chain(spis).chain(i2cs).collect())
 }
 
-/// The one among a signal's pins that GPIO gives to it.
-fn given(pins: &[Pin], system: &System) -> Option<Pin> {
-    pins.iter().copied().find(|&pin| system.stm32.has_function(pin))
-}
-
 /// The cause and the remedy where GPIO gives a signal none of its pins.
-fn lacks_pin(signal: &str, pins: &[Pin], system: &System) -> String {
+fn lacks_pin(signal: &str, Terminal(pins): Terminal, system: &System) -> String {
     let names: Vec<_> = pins.iter().map(|&pin| system.board.pins.name(pin)).collect();
     let (names, function) = (names.join(" or "), pins[0].function);
     format!("its {signal} has no pin. Give {names} alternate function {function}")
-}
-
-/// `flags` where the condition holds, and otherwise none.
-fn flags_if(condition: bool, flags: u32) -> u32 {
-    if condition { flags } else { 0 }
 }

@@ -6,12 +6,13 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use super::{PORT_BYTES, Port, flags_if, given, lacks_pin};
+use super::{PORT_BYTES, Port, lacks_pin};
 use crate::Effect;
 use crate::arm::stm32::signals::{Mode, Output};
+use crate::arm::stm32::terminal::Terminal;
 use crate::arm::system::{Reset, Schedule, System};
+use crate::bits::bits_if;
 use crate::board::buses::IDLE_BYTE;
-use crate::board::pins::Pin;
 use crate::peripheral::{Lanes, Peripheral, Write};
 use crate::time::Ticks;
 
@@ -56,10 +57,10 @@ const FIFO_BYTES: usize = 4;
 
 pub struct Layout {
     pub(super) port: Port,
-    pub clock: &'static [Pin],
-    pub input: &'static [Pin],
-    pub output: &'static [Pin],
-    pub select: &'static [Pin],
+    pub clock: Terminal,
+    pub input: Terminal,
+    pub output: Terminal,
+    pub select: Terminal,
 }
 
 pub struct Spi {
@@ -132,9 +133,9 @@ impl Spi {
         let level = |fifo: &VecDeque<u8>| fifo.len().min(3) as u32;
         let enough = if self.cr2 & ONE_BYTE_IS_ENOUGH != 0 { 1 } else { 2 };
         self.errors
-            | flags_if(self.incoming.len() >= enough, RECEIVED)
-            | flags_if(self.outgoing.len() <= FIFO_BYTES / 2, HAS_ROOM)
-            | flags_if(self.frame.is_some(), BUSY)
+            | bits_if(self.incoming.len() >= enough, RECEIVED)
+            | bits_if(self.outgoing.len() <= FIFO_BYTES / 2, HAS_ROOM)
+            | bits_if(self.frame.is_some(), BUSY)
             | level(&self.incoming) << 9
             | level(&self.outgoing) << 11
     }
@@ -157,15 +158,15 @@ impl Spi {
         let Layout { port, clock, input, output, .. } = self.layout;
         let (sends, receives) = self.directions();
         let input = if self.cr1 & ONE_WIRE != 0 { output } else { input };
-        let sends = sends && given(output, system).is_some();
-        let listens = receives && given(input, system).is_some();
-        if given(clock, system).is_some() {
+        let sends = sends && output.pin(system).is_some();
+        let listens = receives && input.pin(system).is_some();
+        if clock.pin(system).is_some() {
             let answer = system.board.spi_exchange(port.name, if sends { byte } else { IDLE_BYTE });
             return if listens { answer } else { IDLE_BYTE };
         }
         // MOSI alone makes a waveform, as for a chain of LEDs.
         if listens || !sends {
-            let cause = lacks_pin("SCK", clock, system);
+            let cause = lacks_pin("SCK", *clock, system);
             system.board.warn(&format!("{} reaches no part: {cause}", port.name));
         }
         IDLE_BYTE
@@ -208,7 +209,7 @@ impl Spi {
         if self.cr1 & SELECT_BY_SOFTWARE != 0 {
             return self.cr1 & SELECT_LEVEL == 0;
         }
-        let pin = given(self.layout.select, system).filter(|_| !self.drives_select());
+        let pin = self.layout.select.pin(system).filter(|_| !self.drives_select());
         pin.is_some_and(|pin| !system.board.pins.is_high(pin))
     }
 
@@ -261,14 +262,14 @@ impl Peripheral<System> for Spi {
         }
         self.shift_out(self.ticks.at(system.now));
         let selects = self.drives_select() && (self.is_master() || self.frame.is_some());
-        select.iter().for_each(|&pin| system.stm32.drive_pin(pin, selects.then_some(false)));
+        select.drive(selects.then_some(false), system);
         self.request_dma(system);
     }
 
     fn schedule(&self, _: &System, schedule: &mut Schedule) {
-        let enabled = flags_if(self.cr2 & RECEIVE_INTERRUPT != 0, RECEIVED)
-            | flags_if(self.cr2 & TRANSMIT_INTERRUPT != 0, HAS_ROOM)
-            | flags_if(self.cr2 & ERROR_INTERRUPT != 0, MODE_FAULT | OVERRUN);
+        let enabled = bits_if(self.cr2 & RECEIVE_INTERRUPT != 0, RECEIVED)
+            | bits_if(self.cr2 & TRANSMIT_INTERRUPT != 0, HAS_ROOM)
+            | bits_if(self.cr2 & ERROR_INTERRUPT != 0, MODE_FAULT | OVERRUN);
         schedule.requests.interrupt(self.layout.port.interrupt, self.status() & enabled != 0);
         if let Some((_, end)) = self.frame {
             schedule.agenda.add(self.ticks.time_of(end), Effect::Progress);
@@ -318,7 +319,7 @@ impl Peripheral<System> for Spi {
             }
             CR2 => {
                 self.cr2 = write.merge(self.cr2) & 0x7FFF;
-                self.cr2 |= flags_if(self.frame_bits() < 4, EIGHT_BITS);
+                self.cr2 |= bits_if(self.frame_bits() < 4, EIGHT_BITS);
             }
             DR => {
                 let odd = TRANSMITS_BY_DMA | TRANSMITS_ODD_COUNT;

@@ -3,8 +3,8 @@
 //! Addresses, interrupts and features are from ST's header, and pins from the crate stm32-metapac,
 //! which has them from ST's database. Unconfirmed: which timer is behind each internal trigger.
 
-use crate::arm::stm32::counting::{Terminal, terminal};
 use crate::arm::stm32::modules::Module::{self, *};
+use crate::arm::stm32::terminal::{Terminal, terminal};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Design {

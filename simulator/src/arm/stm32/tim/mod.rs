@@ -19,6 +19,7 @@ use super::counting::{Divider, Stopwatch};
 use super::modules::Module;
 use super::signals::Output;
 use crate::arm::system::{Reset, Schedule, System};
+use crate::bits::bits_if;
 use crate::peripheral::{Lanes, Peripheral, Write};
 use crate::time::Time;
 use counter::{ARPE, CMS, Counter, DIR, MATCH, UPDATE};
@@ -132,23 +133,22 @@ impl Tim {
     /// The bits of a register that this timer has.
     fn bits_at(&self, offset: u32) -> u32 {
         let (layout, channels) = (self.layout, self.layout.channels.len());
-        let only_if = |has_them: bool, bits: u32| if has_them { bits } else { 0 };
         match offset {
-            CR1 => 0x0B8F | only_if(layout.counts_down(), DIR | CMS),
+            CR1 => 0x0B8F | bits_if(layout.counts_down(), DIR | CMS),
             CR2 => 0x00F5_7FFD,
-            SMCR => only_if(!layout.masters.is_empty(), 0x1_FFFF),
-            CCMR1 => only_if(channels > 0, 0x0101_FFFF),
-            CCMR2 => only_if(channels > 2, 0x0101_FFFF),
+            SMCR => bits_if(!layout.masters.is_empty(), 0x1_FFFF),
+            CCMR1 => bits_if(channels > 0, 0x0101_FFFF),
+            CCMR2 => bits_if(channels > 2, 0x0101_FFFF),
             CCER => {
                 let complements = 0x4444 & ((1 << (4 * layout.complements.len())) - 1);
                 0xBBBB & ((1 << (4 * channels)) - 1) | complements
             }
             CNT | ARR => self.counter.most,
-            CCR1..=CCR4 => only_if(Self::channel_at(offset) < Some(channels), self.counter.most),
+            CCR1..=CCR4 => bits_if(Self::channel_at(offset) < Some(channels), self.counter.most),
             DIER | PSC => 0xFFFF,
             RCR if layout.design == Design::Advanced => 0xFFFF,
-            RCR => only_if(layout.has_break(), 0xFF),
-            BDTR => only_if(layout.has_break(), !0),
+            RCR => bits_if(layout.has_break(), 0xFF),
+            BDTR => bits_if(layout.has_break(), !0),
             _ => !0,
         }
     }

@@ -8,6 +8,7 @@ use std::ops::Range;
 use super::inputs::{Input, Inputs, Request};
 use super::reference::{Reference, Setting};
 use super::sequencer::{Sequencer, Timing, Wiring};
+use crate::bits::bits_if;
 use crate::msp430::peripherals::{Lanes, Write};
 use crate::msp430::system::{Reset, Schedule, Source, System};
 use crate::peripheral::Peripheral;
@@ -235,11 +236,10 @@ impl Adc12B {
     }
 
     fn reference_status(&self, now: Time) -> u16 {
-        let bits = |bits, are_set| if are_set { bits } else { 0 };
         let is_in_use = self.sequencer.is_converting() && self.uses_reference();
-        bits(REF_ACTIVE, self.reference.is_on() || is_in_use)
-            | bits(REF_BUSY, is_in_use)
-            | bits(REF_READY, self.reference.is_settled(now))
+        bits_if(self.reference.is_on() || is_in_use, REF_ACTIVE)
+            | bits_if(is_in_use, REF_BUSY)
+            | bits_if(self.reference.is_settled(now), REF_READY)
     }
 }
 

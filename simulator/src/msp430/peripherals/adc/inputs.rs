@@ -1,5 +1,6 @@
 //! What a converter's channels are wired to, and the code that an ideal converter gives for each.
 
+use crate::board::analog::quantise;
 use crate::board::pins::Pin;
 use crate::msp430::system::System;
 use crate::time::Time;
@@ -54,10 +55,6 @@ impl Sensor {
 
 /// The factory's factor for a gain or a reference that needs no correction.
 pub const UNITY: u16 = 0x8000;
-
-const fn quantise(fraction: f64, bits: u32) -> u16 {
-    (fraction.clamp(0.0, 1.0) * ((1 << bits) - 1) as f64 + 0.5) as u16
-}
 
 pub struct Inputs {
     pub channels: &'static [Input],

@@ -8,12 +8,13 @@ mod settings;
 
 use std::ops::Range;
 
-use super::{PORT_BYTES, Port, flags_if, given, lacks_pin};
+use super::{PORT_BYTES, Port, lacks_pin};
 use crate::Effect;
 use crate::arm::stm32::modules::Module;
 use crate::arm::stm32::signals::{HSI16_HZ, Mode, Output, Source};
+use crate::arm::stm32::terminal::Terminal;
 use crate::arm::system::{Reset, Schedule, System};
-use crate::board::pins::Pin;
+use crate::bits::bits_if;
 use crate::board::serial::Format;
 use crate::peripheral::{Lanes, Peripheral, Write};
 use crate::time::{Clock, NEVER, Time};
@@ -53,8 +54,8 @@ pub struct Layout {
     pub(super) port: Port,
     /// By which it ends a stop mode.
     pub exti_line: u32,
-    pub transmit: &'static [Pin],
-    pub receive: &'static [Pin],
+    pub transmit: Terminal,
+    pub receive: Terminal,
 }
 
 /// What is in the shift register.
@@ -111,7 +112,7 @@ impl Usart {
     }
 
     /// Those that it can send on, and listen on.
-    fn pins(&self) -> (&'static [Pin], &'static [Pin]) {
+    fn pins(&self) -> (Terminal, Terminal) {
         let Layout { transmit, receive, .. } = *self.layout;
         if self.settings.cr2 & SWAPPED != 0 { (receive, transmit) } else { (transmit, receive) }
     }
@@ -132,10 +133,10 @@ impl Usart {
     fn status(&self, system: &System) -> u32 {
         let is_ready = |part| self.settings.is_on(part) && self.clock(system).is_some();
         self.flags
-            | flags_if(self.waiting.is_none(), EMPTY)
-            | flags_if(self.is_receiving(system), BUSY)
-            | flags_if(is_ready(TRANSMITTER_ON), TRANSMITTER_READY)
-            | flags_if(is_ready(RECEIVER_ON), RECEIVER_READY)
+            | bits_if(self.waiting.is_none(), EMPTY)
+            | bits_if(self.is_receiving(system), BUSY)
+            | bits_if(is_ready(TRANSMITTER_ON), TRANSMITTER_READY)
+            | bits_if(is_ready(RECEIVER_ON), RECEIVER_READY)
     }
 
     fn clock(&self, system: &System) -> Option<Clock> {
@@ -147,15 +148,15 @@ impl Usart {
     fn interrupting(&self, system: &System) -> u32 {
         let Settings { cr1, cr3, .. } = self.settings;
         let enabled = cr1 & (IDLE | RECEIVED | SENT | EMPTY)
-            | flags_if(cr1 & RECEIVED != 0 || cr3 & ERROR_INTERRUPT != 0, OVERRUN)
-            | flags_if(cr1 & TIMEOUT_INTERRUPT != 0, TIMED_OUT)
-            | flags_if(cr1 & MATCH_INTERRUPT != 0, MATCHED)
-            | flags_if(cr3 & WAKE_INTERRUPT != 0, WOKEN);
+            | bits_if(cr1 & RECEIVED != 0 || cr3 & ERROR_INTERRUPT != 0, OVERRUN)
+            | bits_if(cr1 & TIMEOUT_INTERRUPT != 0, TIMED_OUT)
+            | bits_if(cr1 & MATCH_INTERRUPT != 0, MATCHED)
+            | bits_if(cr3 & WAKE_INTERRUPT != 0, WOKEN);
         if system.stm32.mode <= Mode::Sleep {
             return enabled;
         }
         let is_heard = system.stm32.exti_heard >> self.layout.exti_line & 1 != 0;
-        flags_if(is_heard && self.settings.is_on(WORKS_IN_STOP), enabled & (RECEIVED | WOKEN))
+        bits_if(is_heard && self.settings.is_on(WORKS_IN_STOP), enabled & (RECEIVED | WOKEN))
     }
 
     fn shift_out(&mut self, start: Time) {
@@ -175,7 +176,7 @@ impl Usart {
         let (Some(byte), name, (pins, _)) = (frame.byte, self.layout.port.name, self.pins()) else {
             return;
         };
-        let warning = if given(pins, system).is_none() {
+        let warning = if pins.pin(system).is_none() {
             Some(format!("{name} lost a byte: {}", lacks_pin("TX", pins, system)))
         } else if frame.is_spoiled {
             Some(format!(
@@ -195,8 +196,8 @@ impl Usart {
         } else {
             self.received = self.settings.received_word(byte);
             self.flags |= RECEIVED
-                | flags_if(self.settings.matches(byte), MATCHED)
-                | flags_if(self.settings.waking() == Some(Waking::Byte), WOKEN);
+                | bits_if(self.settings.matches(byte), MATCHED)
+                | bits_if(self.settings.waking() == Some(Waking::Byte), WOKEN);
         }
         let Some(format) = self.format else { return };
         let timeout = self.settings.timeout_bits().map(|bits| format.bit_time * Time::from(bits));
@@ -211,7 +212,7 @@ impl Usart {
         loop {
             let (start, arrival) = (line.next_start(), line.next_arrival());
             for (flag, due) in self.silences.iter_mut().filter(|(_, due)| *due <= now) {
-                self.flags |= flags_if(*due <= start, *flag);
+                self.flags |= bits_if(*due <= start, *flag);
                 *due = NEVER;
             }
             let wakes = self.listens && self.settings.waking() == Some(Waking::StartBit);
@@ -305,7 +306,7 @@ impl Peripheral<System> for Usart {
         while let Some(frame) = self.frame.take_if(|frame| frame.end <= system.now) {
             self.deliver(frame, system);
             self.shift_out(frame.end);
-            self.flags |= flags_if(self.frame.is_none() && self.waiting.is_none(), SENT);
+            self.flags |= bits_if(self.frame.is_none() && self.waiting.is_none(), SENT);
             system.board.attention = true;
         }
         if self.is_wired {
@@ -320,17 +321,17 @@ impl Peripheral<System> for Usart {
         self.format = format;
         self.shift_out(system.now);
         let (transmit, receive) = self.pins();
-        let sends_on = given(transmit, system).filter(|_| self.settings.is_on(TRANSMITTER_ON));
-        for &pin in self.layout.transmit.iter().chain(self.layout.receive) {
+        let sends_on = transmit.pin(system).filter(|_| self.settings.is_on(TRANSMITTER_ON));
+        for &pin in self.layout.transmit.0.iter().chain(self.layout.receive.0) {
             // The line rests high.
             system.stm32.drive_pin(pin, (sends_on == Some(pin)).then_some(true));
         }
         if let Some(frame) = &mut self.frame {
             frame.is_spoiled |= !format.is_some_and(|format| frame.format.is_close_to(format))
-                || given(transmit, system).is_none();
+                || transmit.pin(system).is_none();
         }
         if self.is_wired {
-            let is_open = self.settings.is_on(RECEIVER_ON) && given(receive, system).is_some();
+            let is_open = self.settings.is_on(RECEIVER_ON) && receive.pin(system).is_some();
             self.listens = is_open && format.is_some();
             system.board.line.set_receiver(format.filter(|_| is_open), system.now);
         }
@@ -342,7 +343,7 @@ impl Peripheral<System> for Usart {
     }
 
     fn schedule(&self, system: &System, schedule: &mut Schedule) {
-        let flags = self.flags | flags_if(self.waiting.is_none(), EMPTY);
+        let flags = self.flags | bits_if(self.waiting.is_none(), EMPTY);
         let is_asking = flags & self.interrupting(system) != 0;
         schedule.requests.interrupt(self.layout.port.interrupt, is_asking);
         if let Some(frame) = self.frame {
