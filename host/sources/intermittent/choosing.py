@@ -23,7 +23,7 @@ from .circuit import StoreWiring, TagCircuit, clock_tolerance, least_supply_v
 from .inputs import Stretches, bound_stretches
 from .resuming import rehearse
 from .running import FirmwareRun, PoweredTag
-from .tag import DryRun, FirmwareJob, dry_run, start_up_spans
+from .tag import BRIEF_CYCLES, DryRun, FirmwareJob, dry_run, start_up_spans
 
 DECOUPLING_F = 100e-9
 """No store is taken to be smaller than the capacitor that a chip has anyway."""
@@ -103,7 +103,10 @@ def _at_each_clock(
         if own.intervals != run.intervals:
             run = rehearse(job_of(0), setting)
             stretches = bound_stretches(job_of, run, setting, margins)
-        found[setting.frequency_hz] = replace(run, states=own.states), stretches
+        found[setting.frequency_hz] = (
+            replace(run, states=own.states, brief_states=own.brief_states),
+            stretches,
+        )
     return found
 
 
@@ -127,6 +130,7 @@ class Chooser:
         for circuit in candidates:
             dry, _ = self._at_clock[circuit.setting.frequency_hz]
             circuit.running = circuit.running_with(dry.states, dry.mixes)
+            circuit.running_steadily = circuit.running_with(dry.states - dry.brief_states, dry.mixes)
         self._start_ups = {
             circuit.setting.frequency_hz: start_up_spans(self._job, circuit.setting)
             if counts_start_up
@@ -210,8 +214,14 @@ class Chooser:
         # A slow clock draws no more, so this errs on the safe side.
         slowest_hz = circuit.setting.frequency_hz * (1 - clock_tolerance(self._job.mcu, self._margins))
         _, stretches = self._at_clock[circuit.setting.frequency_hz]
-        first = [*self._start_up(circuit), (circuit.running, stretches.first_cycles / slowest_hz)]
-        later = [(circuit.running, stretches.later_cycles / slowest_hz)]
+
+        def stretch(cycles: int) -> Phases:
+            brief = min(cycles, BRIEF_CYCLES)
+            rest = cycles - brief
+            return [(circuit.running, brief / slowest_hz), (circuit.running_steadily, rest / slowest_hz)]
+
+        first = [*self._start_up(circuit), *stretch(stretches.first_cycles)]
+        later = stretch(stretches.later_cycles)
         farads = [
             least_farads(phases, harvest_w, start_v, circuit.floor_v)
             for phases, start_v in ((first, circuit.wiring.full_v), (later, circuit.wiring.threshold_v))

@@ -66,6 +66,9 @@ class TagCircuit:
         self._loads: dict[tuple[object, ...], Load] = {}
         self.off = self._load(lambda pin_v: 0.0)
         self.running = self.running_with(())
+        """With every module on that the job uses."""
+        self.running_steadily = self.running
+        """Without those that it uses only briefly."""
 
     def running_with(self, states: Iterable[str], mixes: Iterable[dict[str, float]] = ()) -> Load:
         """The load of the chip while it runs with these modules on.

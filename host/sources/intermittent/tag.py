@@ -15,6 +15,7 @@ from ...sim.session import Session, Span, no_window
 from ...toolchain import Image, Variant
 
 MOST_RESTARTS = 200
+BRIEF_CYCLES = 100
 _OFF_S = 1e-3
 _WAKING_CYCLES = 64
 """Enough to wake and look at the supervisor once more."""
@@ -139,6 +140,8 @@ class DryRun:
     """What the simulation lacked."""
     states: frozenset[str]
     """The modules that were on at some time while it ran."""
+    brief_states: frozenset[str]
+    """Those of them that were on for at most BRIEF_CYCLES in all, as a port is that moves the trigger."""
     mixes: list[dict[str, float]]
     """For each interval, how often each count happened in a cycle."""
     resumes_within: int | None = None
@@ -147,13 +150,13 @@ class DryRun:
 
 def dry_run(job: FirmwareJob, setting: Setting) -> DryRun:
     """Runs the job on a steady supply, with a supervisor that always says the store is low."""
-    tag, stops, states, counts = TagAttempt(job), [0], set[str](), [Counter[str]()]
+    tag, stops, states, counts = TagAttempt(job), [0], Counter[str](), [Counter[str]()]
 
     def step(cycles: float) -> None:
         for span in tag.step(cycles):
             counts[-1].update(span.counts)
             if span.mode == "active":
-                states.update(span.states)
+                states.update(dict.fromkeys(span.states, span.cycles))
 
     def run_window() -> None:
         while not tag.is_done:
@@ -175,4 +178,5 @@ def dry_run(job: FirmwareJob, setting: Setting) -> DryRun:
         for counted, cycles in zip(counts, intervals, strict=True)
         if cycles
     ]
-    return DryRun(intervals, record, tag.gaps.warnings(windows_only=True), frozenset(states), mixes)
+    brief = frozenset(name for name, cycles in states.items() if cycles <= BRIEF_CYCLES)
+    return DryRun(intervals, record, tag.gaps.warnings(windows_only=True), frozenset(states), brief, mixes)

@@ -107,8 +107,8 @@ def test_a_corrected_file_reprices_the_run(swept, tmp_path):
 
 def test_a_harvests_least_store_holds_the_jobs_charge():
     answer = jouletune.harvest_firmware(CHAIN, power="1 uW", frequency="80 MHz", boot=False, corner="typical")
-    # Whatever is on in the window counts for all of it, and so does the trigger's port at 4.8 uA/MHz.
-    charge = (10.2e-3 + 80 * 4.8e-6) * answer.cycles / 80e6
+    # The trigger's port, which would add 3.8%, is clocked only at the window's edges.
+    charge = 10.2e-3 * answer.cycles / 80e6
     assert answer.best.min_capacitance_f == pytest.approx(charge / (3.6 - answer.best.floor_v), rel=0.02)
     assert (answer.best.finished, answer.best.restarts) == (True, 0)
 
