@@ -1,5 +1,6 @@
-//! Seeded fuzzing of the MSP430 core. `JOULETUNE_FUZZ_ROUNDS` multiplies the number of programs.
+//! Seeded fuzzing of the cores, here the MSP430's. `JOULETUNE_FUZZ_ROUNDS` multiplies the number of programs.
 
+mod peripherals;
 mod programs;
 mod timers;
 
@@ -134,6 +135,10 @@ fn survives(chip: &mut Chip, rng: &mut Rng, after_fault: impl Fn(&mut Chip, &mut
             _ => assert!(!chip.disassemble(rng.u32(..0x11000)).is_empty()),
         }
     }
+    check_time_is_whole(chip);
+}
+
+fn check_time_is_whole(chip: &mut Chip) {
     let total_s = jouletune_simulator::time::to_seconds(chip.board().now());
     let spans = chip.take_spans();
     assert_eq!(
