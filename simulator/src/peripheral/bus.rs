@@ -139,6 +139,7 @@ pub trait Bus: Sized {
     }
 
     /// Whether a peripheral lies here, and a write to it would concern no other module.
+    #[cfg(all(feature = "translator", target_arch = "x86_64"))]
     #[inline]
     fn writes_locally(&self, address: u32) -> bool {
         let all = self.peripherals();
@@ -148,6 +149,7 @@ pub trait Bus: Sized {
     }
 
     /// A write for which `writes_locally` holds.
+    #[cfg(all(feature = "translator", target_arch = "x86_64"))]
     #[inline(always)]
     fn write_local_register(&mut self, address: u32, write: Write<Self::Word>) -> Option<()> {
         let (slot, address) = self.peripherals().owner(address)?;
