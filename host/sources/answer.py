@@ -17,7 +17,7 @@ from ..units import format_quantity
 from .battery import BatteryLife, best_on_battery
 from .capacitor import HISTORY_COLUMNS
 from .cells import Battery
-from .connection import CannotPower, Connection
+from .connection import BEYOND_LIMITS, CannotPower, Connection
 from .harvester import Quickest, StoreSizing, best_with_store
 from .least_power import weakest_harvester
 from .reader import FieldUse, best_in_field
@@ -119,7 +119,7 @@ def _choose(space: DesignSpace, source: Battery | Harvester | float, connection:
     try:
         within = meets_other_limits(space) if isinstance(source, Harvester) else space.feasible()
         if not within.any():
-            raise CannotPower("No setting meets the limits, whatever the source. `solve` says how near.")
+            raise CannotPower(BEYOND_LIMITS)
         if isinstance(source, Harvester):
             harvester = source if source.harvest else weakest_harvester(space, source, connection)
             index, store, quickest, timeline = best_with_store(space, harvester, connection)

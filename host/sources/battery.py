@@ -4,11 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..errors import InputError
 from ..options import option
 from ..tuning.arrays import Flags, Floats
 from ..tuning.solver import DesignSpace
-from .battery_words import battery_notes, battery_text, ending_text, spread_text
+from .battery_words import (
+    CONVERTER_NEEDS_VOLTAGE,
+    ENERGY_NEEDS_VOLTAGE,
+    battery_notes,
+    battery_text,
+    ending_text,
+    missing_voltage,
+    spread_text,
+)
 from .cells import Battery, Grade
 from .connection import CannotPower, Connection
 from .discharge import BatteryCircuit, Demand, Discharge
@@ -89,7 +96,7 @@ class _Demands:
 def best_on_battery(
     space: DesignSpace, battery: Battery, connection: Connection
 ) -> tuple[int, BatteryLife, list[str]]:
-    """The candidate that gets the most jobs out of the battery, its life, and remarks on that."""
+    """Chooses the candidate that gets the most jobs out of the battery. Also gives its life and notes."""
     supply_v = space.column("supply_v")
     ranges = SupplyRanges(space) if connection.kind == "direct" else None
     if battery.cell:
@@ -191,21 +198,20 @@ def _voltages(
     if ranges and "supply" in space.question.limits:
         return supply_v
     if battery.is_energy:
-        matters = "A capacity in Wh or J gives a charge only at a voltage"
+        reason = ENERGY_NEEDS_VOLTAGE
     elif connection.kind == "converter":
-        matters = "A converter's current depends on its input"
+        reason = CONVERTER_NEEDS_VOLTAGE
     elif ranges is None:
         return supply_v + connection.dropout_v
     elif space.question.extra_energy_j:
-        matters = f"The charge of {option('extra_energy')} depends on the voltage"
+        reason = f"The charge of {option('extra_energy')} depends on the voltage"
     else:
-        ratios = (ranges.currents_at(ranges.mean_a, ranges.highest_v[:, None])[:, 0] / ranges.mean_a)[
-            space.selectable
-        ]
+        at_highest_a = ranges.currents_at(ranges.mean_a, ranges.highest_v[:, None])[:, 0]
+        ratios = (at_highest_a / ranges.mean_a)[space.selectable]
         if ratios.min() >= 1 / SAME_CURRENT and ratios.max() <= SAME_CURRENT:
             return ranges.highest_v  # where sleep costs most
-        matters = "The chip's current depends on its supply"
-    raise InputError(f"{matters}. Give the battery's voltage, like {option('voltage', '3 V')}.")
+        reason = "The chip's current depends on its supply"
+    raise missing_voltage(reason)
 
 
 def _can_run(space: DesignSpace, battery: Battery, ranges: SupplyRanges | None, pin_v: Floats) -> Flags:
@@ -215,8 +221,8 @@ def _can_run(space: DesignSpace, battery: Battery, ranges: SupplyRanges | None, 
     if battery.cell:
         chips = [job.mcu for job in space.jobs if job.mcu]
         if len(chips) == len(space.jobs):
-            hardiest = max(chips, key=lambda mcu: mcu.max_supply)
-            battery.check_direct(hardiest.max_supply, hardiest.name)
+            most_tolerant = max(chips, key=lambda mcu: mcu.max_supply)
+            battery.check_direct(most_tolerant.max_supply, most_tolerant.name)
         for job, own in space.by_job(able):
             able[own] = job.mcu is None or job.mcu.max_supply >= (battery.fresh_v or 0.0)
     return able

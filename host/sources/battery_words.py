@@ -1,10 +1,19 @@
 """What both `lifetime` and `harvest` say of a battery and of how its life ends."""
 
+from ..errors import InputError
 from ..options import option
 from ..units import format_quantity
 from .battery_file import CellSpread
 from .cells import COIN_CELL_SELF_DISCHARGE, COULOMBS_A_MAH, SHELF_LIFE_S, SHELF_LIFE_SOURCE, Battery
 from .discharge import BatteryCircuit, Discharge
+
+ENERGY_NEEDS_VOLTAGE = "A capacity in Wh or J gives a charge only at a voltage"
+CONVERTER_NEEDS_VOLTAGE = "A converter's current depends on its input"
+
+
+def missing_voltage(reason: str) -> InputError:
+    """Asks for an ideal battery's voltage, where the answer depends on it."""
+    return InputError(f"{reason}. Give the battery's voltage, like {option('voltage', '3 V')}.")
 
 
 def battery_text(battery: Battery) -> str:

@@ -77,10 +77,8 @@ def _part_way(start_v: float, end_v: float, start_w: float, end_w: float, per_fa
     lowest, highest = sorted((start_v**2, end_v**2))
     volts, net_w, spent = start_v, start_w, 0.0
     for _ in range(50):
-        before_v, volts = (
-            volts,
-            math.sqrt(min(max(volts**2 - 2 * net_w * (per_farad - spent), lowest), highest)),
-        )
+        before_v = volts
+        volts = math.sqrt(min(max(volts**2 - 2 * net_w * (per_farad - spent), lowest), highest))
         if abs(volts - before_v) < 1e-10:
             break
         net_w = end_w + (start_w - end_w) * (volts - end_v) / (start_v - end_v)
@@ -150,22 +148,17 @@ class Capacitor:
             start_w += share * (watts[above] - watts[above - 1])
         if start_w == 0:
             return
-        for index in (
-            range(above, len(volts)) if start_w < 0 else reversed(range(bisect_left(volts, start_v)))
-        ):
+        is_rising = start_w < 0
+        ahead = range(above, len(volts)) if is_rising else reversed(range(bisect_left(volts, start_v)))
+        for index in ahead:
             end_v, end_w = volts[index], watts[index] - self._harvest_w
             if settles := end_w / start_w < _SETTLED:
                 end_v = start_v + (end_v - start_v) * (1 - _SETTLED) / (1 - end_w / start_w)
                 end_w = _SETTLED * start_w
                 if abs(end_v - start_v) < 1e-9:
                     return
-            yield (
-                self.farads * float(_crossing(start_v, end_v, start_w, end_w)),
-                start_v,
-                end_v,
-                start_w,
-                end_w,
-            )
+            seconds = self.farads * float(_crossing(start_v, end_v, start_w, end_w))
+            yield seconds, start_v, end_v, start_w, end_w
             if settles:
                 return
             start_v, start_w = end_v, end_w

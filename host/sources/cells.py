@@ -46,7 +46,7 @@ class Specimen:
         return self.self_discharge * self.capacities_c[0][1] / YEAR_S
 
     def capacity_c(self, mean_a: float) -> float:
-        """Level below the lightest load listed, and a power law between the loads and beyond them."""
+        """Gives the capacity at a mean current: level below the lightest load listed, else a power law."""
         lightest_a, rated_c = self.capacities_c[0]
         if len(self.capacities_c) == 1 or mean_a <= lightest_a:
             return rated_c

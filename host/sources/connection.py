@@ -11,6 +11,7 @@ from ..tuning.arrays import Floats
 CONNECTIONS = ("direct", "ldo", "converter")
 FLOOR_HEADROOM_V = 0.1
 """Kept above the chip's least supply."""
+BEYOND_LIMITS = "No setting meets the limits, whatever the source. `solve` says how near."
 
 Values = Floats | float
 

@@ -161,7 +161,10 @@ class BatteryCircuit:
         return store.volts - mark_v
 
     def _collapse_v(self, open_v: float) -> float:
-        """Below half of its voltage a battery gives less power, so a converter pulls it right down."""
+        """Gives the voltage from which the battery cannot recover.
+
+        Below half of its voltage a battery gives less power, so a converter pulls it right down.
+        """
         return open_v / 2 if self.connection.kind == "converter" else open_v / 100
 
     def _open_v(self, used: float) -> float:

@@ -83,7 +83,10 @@ def best_with_store(
     fastest = stores.space.least(fits, -rates_hz, least_f) or 0
     smallest = stores.space.least(keeps_up, stores.capacitance_f, -rates_hz, least_f)
     # A log's own rate is below that of its mean power, so the smallest store may yet fall short.
-    for best in [fastest] if smallest in (None, fastest) else [smallest or 0, fastest]:
+    choices = [fastest]
+    if smallest is not None and smallest != fastest:
+        choices.insert(0, smallest)
+    for best in choices:
         sizing, timeline = _follow(stores, best, harvester)
         if not (shortfall := _shortfall(sizing, space.question)):
             break

@@ -8,7 +8,7 @@ from scipy.optimize import brentq
 
 from ..options import option
 from ..tuning.solver import DesignSpace
-from .connection import CannotPower, Connection
+from .connection import BEYOND_LIMITS, CannotPower, Connection
 from .store import Harvester, Stores, is_enough, rounded_up, standard_capacitor
 
 _WEAKEST_W, _STRONGEST_W = 1e-12, 1e3
@@ -21,7 +21,7 @@ def weakest_harvester(space: DesignSpace, wanted: Harvester, connection: Connect
     where a job takes more energy.
     """
     if not space.feasible().any():
-        raise CannotPower("No setting meets the limits, whatever the source. `solve` says how near.")
+        raise CannotPower(BEYOND_LIMITS)
     harvester, least_f = _with_least_power(space, wanted, connection)
     if wanted.capacitance_f or not least_f:
         return harvester
@@ -32,7 +32,7 @@ def weakest_harvester(space: DesignSpace, wanted: Harvester, connection: Connect
 def _with_least_power(
     space: DesignSpace, wanted: Harvester, connection: Connection
 ) -> tuple[Harvester, float]:
-    """Also returns the least capacitance of the setting that needs no more."""
+    """Fills in the least power that keeps the rate. Also gives the least capacitance at that power."""
     period_s = space.question.period_s
     assert period_s, "the caller has asked for a rate"
 

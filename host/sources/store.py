@@ -80,10 +80,8 @@ class Stores:
         """Start-up, where it is counted, and then the job: each one's load and time."""
         self.asleep = load(sleep_currents_a(self.space, volts if ranges else supply_v[:, None], bound=True))
         # The extra energy is drawn at once when the job ends: through an LDO as a charge, else as energy.
-        self.extra_j, self.extra_c = (
-            space.question.extra_energy_j / connection.efficiency,
-            np.zeros(len(volts)),
-        )
+        self.extra_j = space.question.extra_energy_j / connection.efficiency
+        self.extra_c = np.zeros(len(volts))
         if connection.kind == "ldo":
             self.extra_j, self.extra_c = 0.0, space.question.extra_energy_j / supply_v
 

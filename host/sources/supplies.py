@@ -27,9 +27,7 @@ def least_supplies(space: DesignSpace) -> Floats:
     least_v = np.full(len(clock), np.nan)
     for job, level, own in levels_of(space):
         if job.mcu:
-            fastest = clock[own] * (
-                1 + job.mcu.clock.tolerance if space.question.margins.corner == "worst" else 1
-            )
+            fastest = clock[own] * (1 + space.question.margins.clock_tolerance(job.mcu))
             limits = next(each.limits for each in job.mcu.levels if each.level in (level, None))
             least_v[own] = np.interp(fastest, *np.array([(each.frequency, each.supply) for each in limits]).T)
     return least_v
@@ -74,9 +72,8 @@ class SupplyRanges:
         usable = self._allowed & (pin_v <= self.highest_v * (1 + SAME_SUPPLY))
         usable &= (pin_v >= self.lowest_v * (1 - SAME_SUPPLY)) & ~(pin_v < self.least_v)
         gap = self._space.column("supply_v") * (1 + SAME_SUPPLY) - pin_v
-        rows = self._space.candidates.assign(pin_v=pin_v, distance=np.where(gap >= 0, gap, 1000 - gap))[
-            usable
-        ]
+        distance = np.where(gap >= 0, gap, 1000 - gap)  # any supply above comes before one below
+        rows = self._space.candidates.assign(pin_v=pin_v, distance=distance)[usable]
         nearest = rows.groupby([*_SETTING, "pin_v"])["distance"].transform("min")
         usable[usable] = (rows["distance"] == nearest).to_numpy()
         return np.asarray(usable)
@@ -131,9 +128,8 @@ class SupplyRanges:
                 continue
             if len(_listed_supplies(job.mcu, level)) > 1:
                 clocks, places = np.unique(clock[own], return_inverse=True)
-                file_a[own] = np.array([_file_row(job.mcu, level, each, self._grid_v) for each in clocks])[
-                    places
-                ]
+                rows = np.array([_file_row(job.mcu, level, each, self._grid_v) for each in clocks])
+                file_a[own] = rows[places]
             elif job.mcu.regulated:
                 file_a[own] = 1.0
         return file_a

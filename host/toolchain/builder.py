@@ -53,6 +53,7 @@ def build_image(variant: Variant, settings: ToolchainSettings | None = None) -> 
 
 
 def _recipe(plan: BuildPlan) -> object:
+    """Lists all that is known to decide the image before it is built. Its hash names the cache entry."""
     name = plan.roots.name
     return [
         [file_hash(path) for path in sorted(_HERE.glob("*.py"))],
@@ -128,7 +129,7 @@ def _build(plan: BuildPlan, entry: CacheEntry) -> Image:
 
 
 def _compile_and_link(plan: BuildPlan, folder: Path, pool: Executor, outcomes: list[_Outcome]) -> None:
-    """Adds to `outcomes` as it goes, since an attempt that fails has read files too."""
+    """Makes image.elf. It adds to `outcomes` as it goes, since an attempt that fails has read files too."""
     objects = {_object_name(s.owner, index, s.path): s for index, s in enumerate(plan.sources)}
     outcomes += pool.map(partial(_compile, plan, folder=folder), objects.values(), objects)
     outcomes.append(_Outcome("", Reads(files=set(plan.prebuilt))))
@@ -164,7 +165,7 @@ def _names_own_folder(plan: BuildPlan, reads: Reads) -> bool:
 
 
 def _generate_all(plan: BuildPlan, folder: Path, pool: Executor) -> list[_Outcome]:
-    """Ends the other generators when one fails, or at Ctrl-C, which does not reach them."""
+    """Runs the generators, and ends them all when one fails, or at Ctrl-C, which does not reach them."""
     with ExitStack() as running:
         processes = [running.enter_context(ScriptProcess(step.script.parent)) for step in plan.generations]
         return list(pool.map(partial(_generate, plan, folder=folder), plan.generations, processes))

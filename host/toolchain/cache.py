@@ -75,7 +75,7 @@ class CacheEntry:
         return None
 
     def keep(self, elf: bytes, warnings: str, reads: Reads, started_ns: int, *, can_move: bool) -> Image:
-        """Unless it `can_move`, the entry serves no copy of the workload in another folder."""
+        """Stores the image and its reads. Only one that `can_move` serves copies of the workload too."""
         digest = sha256(elf).hexdigest()
         record: dict[str, Any] = {
             "image": digest,

@@ -74,9 +74,8 @@ def find_zig() -> Path:
 def find_gcc(name: str, given: Path | None) -> Path:
     if given is not None:
         given = given.expanduser().absolute()
-        found = shutil.which(name, path=os.pathsep.join(map(str, [given, given / "bin"]))) or shutil.which(
-            given
-        )
+        folders = os.pathsep.join(map(str, [given, given / "bin"]))
+        found = shutil.which(name, path=folders) or shutil.which(given)
         if found is None:
             raise InputError(f"toolchain.gcc: there is no {name} at {given}. Name the program or its folder.")
         return Path(found)
@@ -103,7 +102,7 @@ def _is_before(program: Path, release: int) -> bool:
 def run_tool(
     command: Sequence[str], folder: Path | None, failure: str, variables: Mapping[str, str] | None = None
 ) -> str:
-    """What the tool printed. If it fails, the error is `failure` followed by that, word for word."""
+    """Runs a tool, and gives what it printed. If it fails, the error is `failure` followed by that."""
     try:
         done = subprocess.run(
             command,

@@ -113,6 +113,6 @@ def linked(files: Sequence[Path], folders: Iterable[Path]) -> Reads:
 
 
 def is_thin_archive(path: Path) -> bool:
-    """Such an archive's members lie elsewhere, and not every linker names them."""
+    """Whether an archive's members lie outside it. Not every linker names those."""
     with path.open("rb") as file:
         return file.read(len(_THIN_ARCHIVE)) == _THIN_ARCHIVE

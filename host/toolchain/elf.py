@@ -149,7 +149,7 @@ def _arm_core(sections: list[Any]) -> str | None:
 
 
 def _first_stack_pointer(segments: list[Segment]) -> int | None:
-    """A Cortex-M's vector table comes first: the stack pointer, then the odd address of the reset handler."""
+    """Reads the stack pointer from a Cortex-M's vector table, if a reset handler's address follows it."""
     stack_top, reset = struct.unpack("<II", segments[0][1][:8].ljust(8, b"\0"))
     return stack_top if reset % 2 and stack_top % 4 == 0 and _is_programmed(reset - 1, segments) else None
 
@@ -169,7 +169,7 @@ def _bytes_of(section: Any, content: bytes) -> bytes:
 
 
 def _programmed(elf: Any, content: bytes) -> Iterator[Segment]:
-    """By section where any is loaded, because a linker may pad a segment or put the ELF header in it."""
+    """Yields what is programmed, by section: a linker may pad a segment, or put the ELF header in it."""
     loads = [(s["p_paddr"], s["p_offset"], s["p_filesz"]) for s in elf.iter_segments("PT_LOAD")]
     sections = [
         section
@@ -187,7 +187,7 @@ def _programmed(elf: Any, content: bytes) -> Iterator[Segment]:
 
 
 def _bytes_covered(sections: list[Any]) -> int:
-    """Overlaid sections share addresses, which count once."""
+    """Counts the addresses that the sections cover. Overlaid ones share some."""
     total = reached = 0
     for start, size in sorted((section["sh_addr"], section["sh_size"]) for section in sections):
         total += max(0, start + size - max(start, reached))

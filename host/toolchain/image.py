@@ -107,11 +107,10 @@ def join_segments(pieces: Iterable[Segment]) -> list[Segment]:
 
 
 def as_binfile(segments: Iterable[Segment]) -> bincopy.BinFile:
-    """From joined segments."""
+    """Hands segments, which must be joined already, to bincopy."""
     file = bincopy.BinFile()
-    for address, content in sorted(
-        segments, reverse=True
-    ):  # bincopy seeks each place from the lowest address
+    # The highest first, since bincopy seeks each place from the lowest address.
+    for address, content in sorted(segments, reverse=True):
         file.add_binary(content, address)
     return file
 

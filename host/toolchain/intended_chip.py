@@ -41,7 +41,7 @@ def _difference(image: Image, mcu: Mcu) -> str | None:
 
 
 def _marks(mcu: Mcu) -> ElfMarks:
-    """A user's file that gives none has those of the chip that it simulates."""
+    """Gives what marks an ELF file as this chip's: its own file's, else the simulated chip's."""
     if mcu.elf == ElfMarks() and mcu.simulator in known_mcus():
         return find_mcu(str(mcu.simulator)).elf
     return mcu.elf

@@ -1,7 +1,7 @@
 """Build options: which values they take, and how C and Python see them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, model_validator
@@ -71,10 +71,17 @@ class Option(Settings):
         return text
 
 
+def option_name(written: str, known: Container[str]) -> str:
+    """Spells an option's name as it is declared. Stored configs may say `optimize` for `optimise`."""
+    name = written.strip().lower().replace("-", "_")
+    return name if name in known else name.replace("optimize", "optimise")
+
+
 def accept_all(given: Mapping[str, object], options: Mapping[str, Option], owner: str) -> dict[str, str]:
+    """Gives each option's name and value in their one spelling, and refuses those that `owner` lacks."""
     accepted = {}
     for written, value in given.items():
-        name = written.strip().lower().replace("-", "_").replace("optimize", "optimise")
+        name = option_name(written, options)
         if name not in options:
             raise InputError(f"{owner} has no option '{written}'. {suggest(name, options)}")
         accepted[name] = options[name].accept(name, value)

@@ -129,7 +129,7 @@ def _require_image(build: OwnBuild) -> None:
 
 
 def _state(path: Path) -> tuple[int, ...] | None:
-    """Changes whenever the file is written."""
+    """Gives a value that changes whenever the file is written."""
     if not path.is_file():
         return None
     status = path.stat()
@@ -146,7 +146,7 @@ def _file_time_ns(beside: Path) -> int:
 
 @contextmanager
 def _set_aside(path: Path) -> Iterator[None]:
-    """Hides the user's file, and puts it back unless another has taken its place."""
+    """Hides the user's file while a build replaces it, and puts it back if that fails."""
     aside = path.replace(path.with_name(f".{path.name}.before-build"))
     try:
         yield

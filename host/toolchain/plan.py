@@ -71,6 +71,7 @@ class BuildPlan:
 
 
 def plan_build(variant: Variant, settings: ToolchainSettings) -> BuildPlan:
+    """Plans the build, with a second plan in the large memory model where that could be needed."""
     if "compiler" in variant.options.keys() - variant.chosen.keys() and settings.compiler != "clang":
         variant = variant.with_options({"compiler": settings.compiler})
     family, parts = variant.values["compiler"], (*variant.platform.parts, *variant.workload.parts)
@@ -126,7 +127,9 @@ def _plan(variant: Variant, settings: ToolchainSettings, tables: list[CompilerTa
                 if step.output.endswith(SOURCE_SUFFIXES):
                     sources[Path(step.output)] = SourceFile(Path(step.output), flags, include, owner)
         for step, file in description.listed("compile"):
-            for pattern in step.sources if step.applies(values) else ():
+            if not step.applies(values):
+                continue
+            for pattern in step.sources:
                 for path in paths.sources(pattern, file):
                     sources[path] = SourceFile(path, [*flags, *step.flags], include, owner)
         for step, file in description.listed("library"):
@@ -195,9 +198,10 @@ class _Paths:
         return folders[::-1]  # a later part's header hides an earlier one's
 
     def files(self, pattern: str, named_in: Path) -> list[Path]:
-        return [path for path in self.match(pattern, named_in) if path.is_file()] or self._refuse(
-            pattern, named_in
-        )
+        files = [path for path in self.match(pattern, named_in) if path.is_file()]
+        if not files:
+            raise _no_match(pattern, named_in)
+        return files
 
     def sources(self, pattern: str, named_in: Path) -> list[Path]:
         paths = self.files(pattern, named_in)
@@ -229,11 +233,14 @@ class _Paths:
         base, rest = self._split(pattern, named_in)
         # Path.glob cannot climb with "..", nor take an absolute pattern.
         names = [rest] if (base / rest).exists() else sorted(glob.glob(rest, root_dir=base, recursive=True))  # noqa: PTH207
-        return [(base / name).resolve() for name in names] or self._refuse(pattern, named_in)
+        if not names:
+            raise _no_match(pattern, named_in)
+        return [(base / name).resolve() for name in names]
 
-    def _refuse(self, pattern: str, named_in: Path) -> list[Path]:
-        remedy = "Use RELIC 0.6.0" if pattern.startswith(_RELIC) else "Paths are relative to this file"
-        raise InputError(f"{named_in}: nothing matches '{pattern}'. {remedy}.")
+
+def _no_match(pattern: str, named_in: Path) -> InputError:
+    remedy = "Use RELIC 0.6.0" if pattern.startswith(_RELIC) else "Paths are relative to this file"
+    return InputError(f"{named_in}: nothing matches '{pattern}'. {remedy}.")
 
 
 def find_picolibc() -> Path:

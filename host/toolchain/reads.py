@@ -81,5 +81,5 @@ def file_state(path: Path) -> str:
 
 
 def variable_state(name: str) -> str:
-    """Hashed, since the value may be a secret."""
+    """Hashes a variable of the environment, whose value may be a secret."""
     return sha256(ascii(os.environ.get(name)).encode()).hexdigest()

@@ -36,5 +36,5 @@ def split_pin(written: str) -> tuple[str, int]:
 
 
 def given_settings(**arguments: object) -> ToolchainSettings:
-    """From a function's arguments, of which None means the default."""
+    """Makes the settings from a function's arguments, of which None means the default."""
     return validate(ToolchainSettings, {k: v for k, v in arguments.items() if v is not None}, "toolchain")

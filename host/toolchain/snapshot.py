@@ -99,5 +99,6 @@ def _named_files(texts: set[str], home: Path) -> set[Path]:
     folders = [home]
     for name in names:
         with suppress(OSError):
-            folders += [home / name] if (home / name).is_dir() else []
+            if (home / name).is_dir():
+                folders.append(home / name)
     return {folder / name for folder in folders for name in names}

@@ -14,7 +14,7 @@ from ..options import option
 from ..resources import resource_folder
 from .checks import Checker, find_checker
 from .description import Description, Generate, OperationTable, read_description, shipped_platforms
-from .options import Option, Value, accept_all, as_text, typed
+from .options import Option, Value, accept_all, as_text, option_name, typed
 
 WORKLOAD_FILE = "workload.toml"
 PLATFORM_FILE = "platform.toml"
@@ -141,10 +141,11 @@ class Variant:
             if key.strip().lower() == MCU_OPTION and MCU_OPTION not in self.declared:
                 others = {name: value for name, value in options.items() if name != key}
                 return self.on_mcu(options[key]).with_options(others)
-        for name in options.keys() & self.fixed.keys():
-            raise InputError(
-                f"In {self.base_name}, {name} is always {self.fixed[name]}. Use another variant."
-            )
+        for written in options:
+            if (name := option_name(written, {*self.declared, *self.fixed})) in self.fixed:
+                raise InputError(
+                    f"In {self.base_name}, {name} is always {self.fixed[name]}. Use another variant."
+                )
         settable = {name: self.declared[name] for name in self.options}
         return replace(self, chosen={**self.chosen, **accept_all(options, settable, self.base_name)})
 
@@ -152,18 +153,19 @@ class Variant:
         return self._fitting(operation, self.checker.make_input(operation, seed, self.typed_values()))
 
     def check(self, operation: str, given: bytes, result: bytes) -> dict[str, str]:
-        """The record for outputs.jsonl. Raises WrongResult."""
+        """Checks a result, and gives its record for outputs.jsonl. Raises WrongResult."""
         return self.checker.check(operation, given, result, self.typed_values())
 
     def self_tests(self, seed: bytes) -> list[tuple[str, bytes]]:
         """Operations and inputs to run once for each image and to judge with `check`."""
         tests = self.checker.self_tests(seed, self.typed_values())
         known = [*self.operations, *self.operations_of_siblings]
-        for name in (name for name, _ in tests if name not in known):
-            raise InputError(
-                f"{self.checker.path}: self_tests names the operation '{name}', which the workload does not "
-                f"have. {suggest(name, known)}"
-            )
+        for name, _ in tests:
+            if name not in known:
+                raise InputError(
+                    f"{self.checker.path}: self_tests names the operation '{name}', which the workload does "
+                    f"not have. {suggest(name, known)}"
+                )
         return [(name, self._fitting(name, given)) for name, given in tests if name in self.operations]
 
     def typed_values(self) -> dict[str, Value]:
@@ -179,7 +181,7 @@ class Variant:
 
 
 def list_variants(workloads: Sequence[Path] = ()) -> list[Variant]:
-    """Those that ship with jouletune, then those of the given workload folders."""
+    """Lists the variants that ship with jouletune, then those of the given workload folders."""
     files = sorted(resource_folder("firmware").resolve().glob(f"*/{WORKLOAD_FILE}"))
     files += [_workload_file(as_path(folder)) for folder in workloads]
     platforms: dict[Path, Description] = {}
@@ -189,7 +191,7 @@ def list_variants(workloads: Sequence[Path] = ()) -> list[Variant]:
 
 
 def refuse_shared_names(variants: Iterable[Variant]) -> None:
-    """Rows, images and answers know a variant by its name alone."""
+    """Refuses two workloads with a variant of one name: rows and answers know it by that alone."""
     files: dict[str, Path] = {}
     for variant in variants:
         if (other := files.setdefault(variant.base_name, variant.file)) != variant.file:
@@ -201,8 +203,10 @@ def refuse_shared_names(variants: Iterable[Variant]) -> None:
 
 
 def find_variant(spec: str, workloads: Sequence[Path] = ()) -> Variant:
-    """`spec` is "name" or "name:option=value:option=value". A workload with one variant may be named by its
-    folder."""
+    """Finds the variant that `spec` names, as "name" or "name:option=value:option=value".
+
+    A workload with one variant may be named by its folder.
+    """
     drive = PureWindowsPath(spec).drive if spec[2:3] in ("/", "\\") else ""
     name, *settings = (piece.strip() for piece in spec.removeprefix(drive).split(":"))
     variant = _named(drive + name, workloads)
@@ -237,7 +241,7 @@ def _named(name: str, workloads: Sequence[Path]) -> Variant:
 
 
 def workload_variants(folder: Path) -> list[Variant]:
-    """Those of one workload folder alone."""
+    """Lists the variants of one workload folder."""
     return _read_workload(_workload_file(folder), {})
 
 
@@ -269,7 +273,7 @@ def name_from_folder(folder: Path) -> str:
 
 
 def architecture_of(mcu: str) -> str:
-    """A chip that jouletune does not ship counts as an architecture of its own."""
+    """Names a chip's architecture. One that jouletune does not ship counts as one of its own."""
     return (find_mcu(mcu).machine or mcu) if mcu in known_mcus() else mcu
 
 
@@ -283,7 +287,7 @@ def _shipped_platform_files() -> tuple[Path, ...]:
 
 
 def _platform_files(workload: Description) -> dict[str, Path]:
-    """A platform in one of the workload's own `platforms` hides a shipped one of the same name."""
+    """Finds each chip's platform.toml. One in the workload's own `platforms` hides a shipped one."""
     files = list(_shipped_platform_files())
     for name, named_in in workload.listed("platforms"):
         own = sorted((named_in.parent / name).resolve().glob(f"*/{PLATFORM_FILE}"))

@@ -188,7 +188,7 @@ def _legal_on(
     levels = np.full(len(clocks), level)
     if mcu is None:
         return levels, np.ones(len(clocks), dtype=bool)
-    fastest = clocks * (1 + mcu.clock.tolerance if question.margins.corner == "worst" else 1)
+    fastest = clocks * (1 + question.margins.clock_tolerance(mcu))
     legal = np.zeros(len(clocks), dtype=bool)
     for choice in reversed(mcu.levels):
         if choice.level is None or level in (NO_LEVEL, choice.level):

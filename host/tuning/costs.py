@@ -123,7 +123,7 @@ def _awake(
     series, allowance = models[0].series, np.ones(len(clocks))
     for level in np.unique(levels):
         allowance[levels == level] = chip_allowance(series, as_level(level), margins).factor
-    tolerance = series.mcu.clock.tolerance if series.mcu and margins.corner == "worst" else 0.0
+    tolerance = margins.clock_tolerance(series.mcu)
     for model, count, term in zip(models, counts, terms, strict=True):
         # Every run is taken at its bound, since all may have the same input, as with one key.
         latency = count * term.cycles / clocks

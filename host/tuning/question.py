@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Annotated, Unpack
 
 from ..errors import InputError
+from ..mcu import Mcu
 from ..options import Quantity, option, positive_quantity
 from ..sizes import SIZES, SizeLimits
 
@@ -60,6 +61,10 @@ class Margins:
     corner: str = "maximum"
     """At "maximum", currents from the chip's file are raised. At "worst" all are, and the clock is off."""
     coverage: float = DEFAULT_COVERAGE
+
+    def clock_tolerance(self, mcu: Mcu | None) -> float:
+        """Gives the share by which the clock is taken to be off."""
+        return mcu.clock.tolerance if mcu and self.corner == "worst" else 0.0
 
 
 @dataclass(frozen=True)

@@ -48,11 +48,19 @@ def test_each_variant_has_one_name(workload, spec, name):
         ("sum:optimise=O9", "Choose from: O0"),
         ("sum:fast=1;int x", "cannot be an option's value"),
         ("nistp256-mpy32:multiplier=software", "multiplier is always hardware"),
+        ("nistp256-mpy32:Multiplier=software", "multiplier is always hardware"),
     ],
 )
 def test_a_bad_name_gets_a_remedy(workload, spec, complaint):
     with pytest.raises(InputError, match=complaint):
         find_variant(spec, [workload])
+
+
+@pytest.mark.parametrize("name", ["optimize", "optimize_size"])
+def test_an_option_of_ones_own_keeps_its_spelling(workload, name):
+    edit(workload / "workload.toml", "fast =", f"{name} = [1, 2]\nfast =")
+    variant = find_variant(f"sum:{name}=2:optimise=Os", [workload])
+    assert (variant.options[name], variant.options["optimise"]) == ("2", "Os")
 
 
 def test_variants_extend_the_top_level_and_the_files_they_use(workload):

@@ -19,9 +19,9 @@ from ..capacitor import Phases, least_farads
 from ..connection import FLOOR_HEADROOM_V
 from ..store import is_enough, powers_w, rounded_up, spare_leakage_a, standard_capacitor
 from .answer import FirmwareHarvest
-from .circuit import StoreWiring, TagCircuit, clock_tolerance, least_supply_v
+from .circuit import StoreWiring, TagCircuit, least_supply_v
 from .inputs import Stretches, bound_stretches
-from .resuming import rehearse
+from .resuming import dry_run_with_cuts
 from .running import FirmwareRun, PoweredTag
 from .tag import BRIEF_CYCLES, DryRun, FirmwareJob, dry_run, start_up_spans
 
@@ -101,7 +101,7 @@ def _at_each_clock(
         run, stretches = found[slower.frequency_hz]
         own = dry_run(job_of(0), setting) if follows_clock else run
         if own.intervals != run.intervals:
-            run = rehearse(job_of(0), setting)
+            run = dry_run_with_cuts(job_of(0), setting)
             stretches = bound_stretches(job_of, run, setting, margins)
         found[setting.frequency_hz] = (
             replace(run, states=own.states, brief_states=own.brief_states),
@@ -125,20 +125,19 @@ class Chooser:
     ) -> None:
         self._job, self._candidates, self._margins = job_of(0), candidates, margins
         self._capacitance_f, self._is_named = capacitance_f, is_named
-        self._dry_run = rehearse(self._job, candidates[0].setting)
+        self._dry_run = dry_run_with_cuts(self._job, candidates[0].setting)
         self._at_clock = _at_each_clock(job_of, self._dry_run, candidates, margins)
         for circuit in candidates:
             dry, _ = self._at_clock[circuit.setting.frequency_hz]
             circuit.running = circuit.running_with(dry.states, dry.mixes)
             circuit.running_steadily = circuit.running_with(dry.states - dry.brief_states, dry.mixes)
+        settings = [circuit.setting for circuit in candidates]
         self._start_ups = {
-            circuit.setting.frequency_hz: start_up_spans(self._job, circuit.setting)
-            if counts_start_up
-            else []
-            for circuit in candidates
+            each.frequency_hz: start_up_spans(self._job, each) if counts_start_up else [] for each in settings
         }
 
     def choose(self, harvest: float | PowerLog) -> FirmwareHarvest:
+        """Runs the job at each clock on this harvest, and answers with the best run or the nearest."""
         job, wiring = self._job, self._candidates[0].wiring
         least_w, mean_w, _ = powers_w(harvest)
         runs, good = [], []
@@ -212,7 +211,7 @@ class Chooser:
     def _least_capacitance_f(self, circuit: TagCircuit, harvest_w: float) -> float:
         """The store that lasts from full to the first supply check, and from the threshold to any other."""
         # A slow clock draws no more, so this errs on the safe side.
-        slowest_hz = circuit.setting.frequency_hz * (1 - clock_tolerance(self._job.mcu, self._margins))
+        slowest_hz = circuit.setting.frequency_hz * (1 - self._margins.clock_tolerance(self._job.mcu))
         _, stretches = self._at_clock[circuit.setting.frequency_hz]
 
         def stretch(cycles: int) -> Phases:

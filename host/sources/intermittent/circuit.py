@@ -35,15 +35,11 @@ class StoreWiring:
 
 def least_supply_v(mcu: Mcu, setting: Setting, margins: Margins) -> float:
     """The data sheet's lowest supply for a setting, at the fast end of its clock in the worst corner."""
-    fastest_hz = setting.frequency_hz * (1 + clock_tolerance(mcu, margins))
+    fastest_hz = setting.frequency_hz * (1 + margins.clock_tolerance(mcu))
     least_v = mcu.level(setting.core_level).supply_for(fastest_hz)
     if least_v is None:
         raise IllegalSetting(f"at the end of its tolerance, that clock is too fast for the {mcu.name}")
     return least_v
-
-
-def clock_tolerance(mcu: Mcu, margins: Margins) -> float:
-    return mcu.clock.tolerance if margins.corner == "worst" else 0.0
 
 
 class TagCircuit:

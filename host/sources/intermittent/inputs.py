@@ -10,7 +10,7 @@ from ...mcu import Setting
 from ...tuning.arrays import Floats
 from ...tuning.question import Margins
 from ...tuning.spread import find_spread
-from .resuming import rehearse
+from .resuming import dry_run_with_cuts
 from .tag import DryRun, FirmwareJob
 
 INPUTS = 10
@@ -38,7 +38,7 @@ def bound_stretches(
         job = job_of(len(seen))
         key = job.image.path, job.image.build_id, job.operation, job.seed, job.given, setting.frequency_hz
         if key not in _known:
-            _known[key] = _stretches(rehearse(job, setting, first))
+            _known[key] = _stretches(dry_run_with_cuts(job, setting, first))
         seen.append(_known[key])
     first_cycles, later_cycles = (_bound(cycles, margins) for cycles in np.array(seen, dtype=float).T)
     return Stretches(first_cycles, later_cycles, len(seen), len(set(seen)) > 1)

@@ -20,7 +20,7 @@ class _Cut(Exception):
     pass
 
 
-def rehearse(job: FirmwareJob, setting: Setting, like: DryRun | None = None) -> DryRun:
+def dry_run_with_cuts(job: FirmwareJob, setting: Setting, like: DryRun | None = None) -> DryRun:
     """Makes the job's dry run, with `resumes_within` where it applies. `like` is that of another input."""
     run = dry_run(job, setting)
     if not job.fram or len(run.intervals) > 1:

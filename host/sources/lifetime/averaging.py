@@ -11,7 +11,7 @@ from ...options import option
 from ...sim.long_run import LongRun
 from ...tuning.arrays import Floats
 from ...units import format_quantity
-from .logbook import Logbook
+from .span_log import SpanLog
 from .stretches import gained, typical_start_s
 
 _LEAST_START_UP = 0.01
@@ -36,8 +36,11 @@ class Averaging:
     """The means of the first and the second half, over that of the whole."""
 
 
-def choose_averaging(run: LongRun, log: Logbook, charges_c: Floats, period_s: float | None) -> Averaging:
-    """`charges_c` is what had been drawn at each of the run's edges. `period_s` is the user's word."""
+def choose_averaging(run: LongRun, log: SpanLog, charges_c: Floats, period_s: float | None) -> Averaging:
+    """Chooses the time to average: whole periods after start-up, or the steady end of the run.
+
+    `charges_c` is what had been drawn at each of the run's edges. A `period_s` replaces the one found.
+    """
     edges_s, end_s = np.array(run.edges_s), run.edges_s[-1]
 
     def edge_from(time_s: float) -> float:
@@ -52,10 +55,10 @@ def choose_averaging(run: LongRun, log: Logbook, charges_c: Floats, period_s: fl
         start_s = edge_from(max(since_s, _LEAST_START_UP * end_s))
         return Averaging(since_s, start_s, end_s, None, 0, True, True, (1.0, 1.0))
 
-    rhythm = log.rhythm()
-    repeat = None if period_s else rhythm.repeat
+    periodicity = log.periodicity()
+    repeat = None if period_s else periodicity.repeat
     period_s = repeat.period_s if repeat else period_s
-    start_up_s = max(rhythm.start_up_s, repeat.since_s if repeat else 0.0)
+    start_up_s = max(periodicity.start_up_s, repeat.since_s if repeat else 0.0)
     start_s = edge_from(max(start_up_s, _LEAST_START_UP * end_s))
     length_s, half_s = end_s - start_s, (end_s - start_s) / 2
     if period_s:
@@ -74,13 +77,13 @@ def choose_averaging(run: LongRun, log: Logbook, charges_c: Floats, period_s: fl
     first, second = mean_a(np.array([start_s, start_s + length_s - half_s]), half_s) / whole_a
     seen = repeat.seen if repeat else math.floor(end_s / period_s) if period_s else 0
     return Averaging(
-        start_up_s=rhythm.start_up_s,
+        start_up_s=periodicity.start_up_s,
         start_s=start_s,
         end_s=start_s + length_s,
         period_s=period_s,
         periods_seen=seen,
         is_steady=False,
-        is_settled=seen > 1 and not rhythm.has_lone_event,
+        is_settled=seen > 1 and not periodicity.has_lone_event,
         half_ratios=(float(first), float(second)),
     )
 

@@ -29,7 +29,7 @@ _PERIODS_SHOWN, _WAITS_SHOWN = 3, 20
 @dataclass(frozen=True)
 class _Average:
     mean_a: float
-    doubt_a: float
+    uncertainty_a: float
     """Either way, from how the periods differ."""
     period_s: float | None
     seconds: float
@@ -68,8 +68,8 @@ def drain_of_capture(
     mean_a = average.mean_a + (rest_a - bursts.rest_a) * average.resting_share
     if not mean_a > 0:
         raise _no_current(path, options)
-    low_a = mean_a - average.doubt_a - min(hidden_a, rest_a) * average.resting_share
-    high_a = mean_a + average.doubt_a + hidden_a * average.resting_share
+    low_a = mean_a - average.uncertainty_a - min(hidden_a, rest_a) * average.resting_share
+    high_a = mean_a + average.uncertainty_a + hidden_a * average.resting_share
     basis, notes = average.basis, [*whole.notes, *average.notes, *chip_notes]
     if hidden_a:
         basis += f", a meter that resolves only about {_amps(hidden_a, 2)}"
@@ -196,7 +196,7 @@ def _over_repeats(path: Path, record: ChargeRecord, bursts: Bursts, repeats: Rep
     starts_s, ends_s, charges_c = starts_s[is_whole], ends_s[is_whole], charges_c[is_whole]
     seconds, count = float((ends_s - starts_s).sum()), len(charges_c)
     mean_a = float(charges_c.sum()) / seconds
-    doubt_a, notes = _doubt_a(record, charges_c, ends_s - starts_s), []
+    uncertainty_a, notes = _uncertainty_a(record, charges_c, ends_s - starts_s), []
     if repeats.is_steady:
         basis = "how the current varies in the recording"
         notes.append(
@@ -224,11 +224,19 @@ def _over_repeats(path: Path, record: ChargeRecord, bursts: Bursts, repeats: Rep
     history = _history(record, starts_s[first : first + shown], ends_s[first : first + shown])
     peak_a = float(record.peaks_a.max())
     return _Average(
-        mean_a, doubt_a, repeats.period_s, seconds, resting_s / seconds, peak_a, history, basis, tuple(notes)
+        mean_a,
+        uncertainty_a,
+        repeats.period_s,
+        seconds,
+        resting_s / seconds,
+        peak_a,
+        history,
+        basis,
+        tuple(notes),
     )
 
 
-def _doubt_a(record: ChargeRecord, charges_c: Floats, durations_s: Floats) -> float:
+def _uncertainty_a(record: ChargeRecord, charges_c: Floats, durations_s: Floats) -> float:
     """How far off the mean of some stretches may be. A single one is compared with others of its length."""
     count, seconds = len(charges_c), float(durations_s.sum())
     mean_a = float(charges_c.sum()) / seconds
@@ -273,7 +281,7 @@ def _filled_to_period(path: Path, record: ChargeRecord, bursts: Bursts, period_s
     )
     return _Average(
         mean_a=(total_c + filler_a * missing_s) / period_s,
-        doubt_a=0.0,
+        uncertainty_a=0.0,
         period_s=period_s,
         seconds=record.span_s,
         resting_share=(float(durations_s[bursts.is_resting].sum()) + filler_resting * missing_s) / period_s,
@@ -303,7 +311,7 @@ def _history(record: ChargeRecord, starts_s: Floats, ends_s: Floats) -> CurrentH
 
 
 def _refuse_clipped(path: Path, record: ChargeRecord) -> None:
-    """The periods that clip are the costly ones, so leaving them out would flatter the mean."""
+    """Refuses a record that clips. Those periods are the costly ones, so none may be left out."""
     if record.is_clipped.any():
         raise InputError(
             f"{path}: the current is beyond the meter's range, first at "

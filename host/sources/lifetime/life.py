@@ -7,7 +7,15 @@ import numpy as np
 from ...errors import InputError
 from ...options import option
 from ...units import format_quantity
-from ..battery_words import battery_notes, battery_text, ending_text, spread_text
+from ..battery_words import (
+    CONVERTER_NEEDS_VOLTAGE,
+    ENERGY_NEEDS_VOLTAGE,
+    battery_notes,
+    battery_text,
+    ending_text,
+    missing_voltage,
+    spread_text,
+)
 from ..cells import Battery, Grade
 from ..connection import Connection
 from ..discharge import BatteryCircuit, Demand, Discharge
@@ -105,16 +113,16 @@ def life_of(drain: Drain, battery: Battery, connection: Connection) -> Life:
 
 
 def _ideal_voltage(drain: Drain, battery: Battery, connection: Connection) -> float:
-    """Unless the user gives it, an ideal battery has just the voltage that the device was run at."""
+    """Settles an ideal battery's voltage: the user's, else just what the device was run at."""
     if battery.voltage_v:
         return battery.voltage_v
     if connection.kind == "converter":
-        matters = "A converter's current depends on its input"
+        reason = CONVERTER_NEEDS_VOLTAGE
     elif battery.is_energy and (connection.kind == "ldo" or drain.supply_v is None):
-        matters = "A capacity in Wh or J gives a charge only at a voltage"
+        reason = ENERGY_NEEDS_VOLTAGE
     else:
         return (drain.supply_v or _ANY_V) + connection.dropout_v
-    raise InputError(f"{matters}. Give the battery's voltage, like {option('voltage', '3 V')}.")
+    raise missing_voltage(reason)
 
 
 def _floor_v(drain: Drain, battery: Battery, connection: Connection) -> float | None:

@@ -56,7 +56,7 @@ class Ranking(Lifetime):
 
 
 def rank_by_life(run: RunDrains, battery: Battery, connection: Connection) -> Ranking:
-    """Of equal lives, as where shelf life ends them, the one with the least current is first."""
+    """Ranks the points by life. Of equal lives, as where shelf life ends them, the least current wins."""
     points, refusals = [], dict[str, None]()
     for point in _distinct(run.points, battery, connection):
         try:
@@ -71,12 +71,15 @@ def rank_by_life(run: RunDrains, battery: Battery, connection: Connection) -> Ra
         cause = f"No point of {run.name} can be chosen: {statuses}. Give an image itself to see why."
         raise InputError(next(iter(refusals), cause))
     answer = lifetime_of(best.drain, battery, connection)
-    notes = (*run.notes, *refusals, *_doubts(best, points), *answer.notes)
+    notes = (*run.notes, *refusals, *_notes_on_rivals(best, points), *answer.notes)
     return Ranking(**vars(replace(answer, notes=notes)), best=best, points=tuple(points))
 
 
 def _distinct(points: Sequence[RunPoint], battery: Battery, connection: Connection) -> list[RunPoint]:
-    """A battery that is wired directly sets the supply itself, and takes a build through all of its curve."""
+    """Keeps one point of each build if the battery is wired directly, since that sets the supply itself.
+
+    A failure anywhere on the battery's curve stands for the build.
+    """
     usual_v, fresh_v = battery.usual_v, battery.fresh_v
     if connection.kind != "direct" or not (usual_v and fresh_v):
         return list(points)
@@ -107,7 +110,7 @@ def _with_life(point: RunPoint, battery: Battery, connection: Connection) -> Run
     )
 
 
-def _doubts(best: RunPoint, points: Sequence[RunPoint]) -> Iterator[str]:
+def _notes_on_rivals(best: RunPoint, points: Sequence[RunPoint]) -> Iterator[str]:
     rivals = [
         point.variant
         for point in points

@@ -45,7 +45,7 @@ def find_repeats(record: ChargeRecord, bursts: Bursts) -> Repeats | None:
     ranked = np.argsort(-bursts.charges_c, kind="stable")
     sizes_c = bursts.charges_c[ranked]
     kinds = np.split(ranked, np.flatnonzero(sizes_c[:-1] > _OTHER_KIND * sizes_c[1:])[:_MOST_KINDS] + 1)
-    for kind in kinds if len(bursts) else ():
+    for kind in filter(len, kinds):
         starts_s = _starts_of_kind(record, bursts, np.sort(kind), is_cut)
         if found := _repeats_of(record, starts_s):
             return found

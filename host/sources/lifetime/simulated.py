@@ -23,8 +23,8 @@ from ...units import format_quantity
 from .averaging import Averaging, choose_averaging
 from .drain import CurrentHistory, Drain, Saving
 from .ledger import UNPOWERED, Ledger
-from .logbook import Logbook
-from .waste import mendings, unpriced_left_on
+from .span_log import SpanLog
+from .waste import find_waste, unpriced_left_on
 
 HOUR_S = 3600.0
 USUAL_SPAN_S = 25 * HOUR_S
@@ -71,7 +71,7 @@ def drain_of_image(
     if temperature_c is not None:
         board = board.model_copy(update={"temperature": temperature_c})
         priced = at_temperature(mcu, temperature_c)
-    log = Logbook(priced, supply_v, board)
+    log = SpanLog(priced, supply_v, board)
     run = LongRun(priced, guarding_data(image)[0], supply_v, log.add, source_hz=source_hz, board=board)
     budgets = (1 << 62, math.inf) if duration_s else (AWAKE_CYCLES, MOST_EVENTS)
 
@@ -127,7 +127,7 @@ def _charges_c(run: LongRun, supply_v: float) -> Floats:
     return np.cumsum([0.0, *charges_c])
 
 
-def _check_running(run: LongRun, log: Logbook, ledger: Ledger, averaging: Averaging) -> None:
+def _check_running(run: LongRun, log: SpanLog, ledger: Ledger, averaging: Averaging) -> None:
     name, supply = run.session.image.path.name, format_quantity(ledger.supply_v, "V")
     if sum(share for tally, share in ledger.shares() if tally.mode in UNPOWERED) > 0.5:
         status = Status.TARGET_RESET if run.resets[-1] else Status.BROWN_OUT
@@ -172,7 +172,7 @@ def _least_supply_v(ledger: Ledger, name: str) -> float:
     return needed_v
 
 
-def _drain(run: LongRun, log: Logbook, ledger: Ledger, averaging: Averaging) -> Drain:
+def _drain(run: LongRun, log: SpanLog, ledger: Ledger, averaging: Averaging) -> Drain:
     name = run.session.image.path.name
     own = ledger.at_supply(ledger.supply_v)
     before_c = float(np.interp(averaging.start_s, run.edges_s, _charges_c(run, ledger.supply_v)))
@@ -227,7 +227,7 @@ def _priced(drain: Drain, ledger: Ledger, averaging: Averaging) -> Drain:
     )
 
 
-def _history(log: Logbook, averaging: Averaging, peak_a: float, run_end_s: float) -> CurrentHistory:
+def _history(log: SpanLog, averaging: Averaging, peak_a: float, run_end_s: float) -> CurrentHistory:
     """One period, or all the averaged time if that misses the peak."""
     if period_s := averaging.period_s:
         start_s = max(run_end_s - 2 * period_s, min(averaging.start_s, run_end_s - period_s))
@@ -239,7 +239,7 @@ def _history(log: Logbook, averaging: Averaging, peak_a: float, run_end_s: float
 
 def _savings(drain: Drain, ledger: Ledger, averaging: Averaging) -> tuple[Saving, ...]:
     savings = []
-    for kind, finding, remedy, tallies in mendings(ledger):
+    for kind, finding, remedy, tallies in find_waste(ledger):
         if kind == "deeper-sleep" and averaging.is_steady:
             continue  # it never woke, so the run does not show what is to wake it
         mended = replace(ledger, tallies=tallies)

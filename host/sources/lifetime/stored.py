@@ -44,7 +44,7 @@ def restored_drain(stored: object, origin: str) -> Drain:
 
 @cache
 def _drains() -> TypeAdapter[list[Drain]]:
-    """Of a list, since pydantic takes no config for a bare dataclass."""
+    """Makes the validator of stored drains. It is of a list: a bare dataclass takes no config."""
     return TypeAdapter(list[Drain], config=ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False))
 
 

@@ -17,7 +17,7 @@ _LEFT_ON = 0.9
 _MOST_NAMED = 3
 
 
-class Mending(NamedTuple):
+class FoundWaste(NamedTuple):
     kind: str
     finding: str
     remedy: str
@@ -25,7 +25,7 @@ class Mending(NamedTuple):
     """The same time, without the waste."""
 
 
-def mendings(ledger: Ledger) -> Iterator[Mending]:
+def find_waste(ledger: Ledger) -> Iterator[FoundWaste]:
     if ledger.mcu.sleep_modes:
         yield from _busy_waits(ledger)
         yield from _shallow_sleeps(ledger)
@@ -38,7 +38,7 @@ def unpriced_left_on(ledger: Ledger) -> list[str]:
     return [name for name in needless if _share_of_sleep(ledger, name) >= _LEFT_ON]
 
 
-def _busy_waits(ledger: Ledger) -> Iterator[Mending]:
+def _busy_waits(ledger: Ledger) -> Iterator[FoundWaste]:
     mended: list[Tally] = []
     functions_s: dict[str, float] = defaultdict(float)
     modes_s: dict[str, float] = defaultdict(float)
@@ -57,12 +57,12 @@ def _busy_waits(ledger: Ledger) -> Iterator[Mending]:
         mended.append(replace(tally, duration_s=max(left_s, 0.0), doings=working))
     if waited_s := sum(functions_s.values()):
         awake_s = sum(tally.duration_s for tally in ledger.tallies if tally.mode == ACTIVE)
-        names = [as_call(name) for name in _foremost(functions_s) if name]
+        names = [as_call(name) for name in _longest(functions_s) if name]
         place = f", in {', '.join(names)}" if names else ""
-        yield Mending(
+        yield FoundWaste(
             "busy-wait",
             f"{waited_s / awake_s:.0%} of the time awake is a busy wait{place}",
-            f"sleep in {' or '.join(_foremost(modes_s))} until an interrupt",
+            f"sleep in {' or '.join(_longest(modes_s))} until an interrupt",
             mended,
         )
 
@@ -73,7 +73,7 @@ def _asleep_in(mcu: Mcu, tally: Tally, mode: str) -> Tally:
     return replace(tally, mode=mode, states=states, cycles=0, counts={}, doings={})
 
 
-def _foremost(times_s: dict[str, float]) -> list[str]:
+def _longest(times_s: dict[str, float]) -> list[str]:
     ranked = sorted(times_s, key=times_s.__getitem__, reverse=True)[:_MOST_NAMED]
     return [name for name in ranked if times_s[name] >= 0.05 * times_s[ranked[0]]]
 
@@ -99,7 +99,7 @@ def _keeps_timer(mcu: Mcu, name: str) -> bool:
     return mode is not None and mode.resumes_on_time
 
 
-def _shallow_sleeps(ledger: Ledger) -> Iterator[Mending]:
+def _shallow_sleeps(ledger: Ledger) -> Iterator[FoundWaste]:
     mcu, supply_v = ledger.mcu, ledger.supply_v
     changes: dict[tuple[str, str], dict[int, Tally]] = defaultdict(dict)
     for index, tally in enumerate(ledger.tallies):
@@ -109,7 +109,7 @@ def _shallow_sleeps(ledger: Ledger) -> Iterator[Mending]:
                 changes[tally.mode, deeper.mode][index] = deeper
     for (mode, deepest), changed in changes.items():
         share = sum(tally.duration_s for tally in changed.values()) / ledger.duration_s
-        yield Mending(
+        yield FoundWaste(
             "deeper-sleep",
             f"For {share:.0%} of the time it sleeps in {mode}, while nothing that runs needs that",
             f"sleep in {deepest}",
@@ -117,7 +117,7 @@ def _shallow_sleeps(ledger: Ledger) -> Iterator[Mending]:
         )
 
 
-def _left_on(ledger: Ledger) -> Iterator[Mending]:
+def _left_on(ledger: Ledger) -> Iterator[FoundWaste]:
     names = {state: state for state in ledger.mcu.needless_asleep}
     names |= {load.state: f"{load.name} ({load.pin})" for load in ledger.board.loads if load.state}
     for state, name in names.items():
@@ -128,7 +128,7 @@ def _left_on(ledger: Ledger) -> Iterator[Mending]:
                 else tally
                 for tally in ledger.tallies
             ]
-            yield Mending(
+            yield FoundWaste(
                 "module-left-on",
                 f"{name} stays on while the chip sleeps",
                 "switch it off before sleeping, unless it has work to do there",

@@ -17,9 +17,9 @@ _LENGTHS_AN_OCTAVE = 4
 _LENGTHS = 1024
 _MOST_GROUPS = 4096
 _MATTERS = 0.002
-"""A kind with less of the charge beside the resting current is no landmark."""
+"""A kind with less of the charge beside the resting current is ignored."""
 _NEGLIGIBLE = 1e-4
-"""Nor is one with less of all the charge, unless none has much more."""
+"""So is one with less of all the charge, unless none has much more."""
 _JITTER = 0.05
 _LONG_GAPS = (0.6, 0.85)
 """Shares of the longest gap from which a gap parts two bursts. Some gaps may lie just at one of them."""
@@ -28,7 +28,7 @@ _MOST_BURSTS_A_PERIOD = 8
 
 @dataclass(frozen=True)
 class _Kind:
-    """When such spans began. Those that lie close are held as a group, with its first and its last."""
+    """When the spans of one kind began. Those that lie close are kept as a group's first and last."""
 
     firsts_s: Floats
     lasts_s: Floats
@@ -57,7 +57,7 @@ class _Kind:
         )
 
 
-class Repeat(NamedTuple):
+class RunPeriod(NamedTuple):
     period_s: float
     since_s: float
     seen: int
@@ -65,30 +65,33 @@ class Repeat(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Rhythm:
+class Periodicity:
     start_up_s: float
-    repeat: Repeat | None
+    repeat: RunPeriod | None
     has_lone_event: bool
     """Something that matters came after start-up, and has not shown that it repeats."""
 
 
-class Landmarks:
+class SpanKinds:
     """The kinds of span in a run, and when each came."""
 
     def __init__(self) -> None:
         self._kinds: dict[int, _Kind] = {}
 
     def add(self, conditions: Integers, starts_s: Floats, durations_s: Floats) -> None:
+        """Sorts more spans into their kinds."""
+        if not len(conditions):
+            return
         lengths = np.floor(_LENGTHS_AN_OCTAVE * np.log2(durations_s)).astype(np.intp) + _LENGTHS // 2
         keys = conditions * _LENGTHS + lengths
         order = np.argsort(keys, kind="stable")
-        for chosen in np.split(order, np.flatnonzero(np.diff(keys[order])) + 1) if len(order) else ():
+        for chosen in np.split(order, np.flatnonzero(np.diff(keys[order])) + 1):
             key, times_s, own_s = int(keys[chosen[0]]), starts_s[chosen], durations_s[chosen]
             kind = _Kind(times_s, times_s, 0.0, float(own_s.sum()), float(own_s.max()))
             self._kinds[key] = _Kind.joined([self._kinds[key], kind] if key in self._kinds else [kind])
 
-    def rhythm(self, currents_a: Sequence[float], begin_s: float, end_s: float) -> Rhythm:
-        """`currents_a` are those of the conditions."""
+    def periodicity(self, currents_a: Sequence[float], begin_s: float, end_s: float) -> Periodicity:
+        """Finds the end of start-up and the longest period. `currents_a` are those of the conditions."""
         span_s = end_s - begin_s
         start_up_s, repeats, has_lone_event = begin_s, [], False
         for kind in self._that_matter(currents_a):
@@ -100,7 +103,9 @@ class Landmarks:
                 has_lone_event = True
         longest_s = max((repeat.period_s for repeat in repeats), default=0.0)
         alike = [repeat for repeat in repeats if repeat.period_s >= (1 - _JITTER) * longest_s]
-        return Rhythm(start_up_s, max(alike, key=lambda repeat: repeat.seen, default=None), has_lone_event)
+        return Periodicity(
+            start_up_s, max(alike, key=lambda repeat: repeat.seen, default=None), has_lone_event
+        )
 
     def _that_matter(self, currents_a: Sequence[float]) -> list[_Kind]:
         kinds = list(self._clusters())
@@ -117,12 +122,14 @@ class Landmarks:
 
     def _clusters(self) -> Iterator[tuple[int, _Kind]]:
         """Joins neighbouring lengths, since one job's length may vary across their border."""
+        if not self._kinds:
+            return
         keys = np.array(sorted(self._kinds))
-        for cluster in np.split(keys, np.flatnonzero(np.diff(keys) > 1) + 1) if len(keys) else ():
+        for cluster in np.split(keys, np.flatnonzero(np.diff(keys) > 1) + 1):
             yield int(cluster[0]) // _LENGTHS, _Kind.joined([self._kinds[key] for key in cluster])
 
 
-def _repeat(kind: _Kind, begin_s: float, end_s: float) -> Repeat | None:
+def _repeat(kind: _Kind, begin_s: float, end_s: float) -> RunPeriod | None:
     """Finds the period with which a kind's bursts come, from some time in the first half to the end."""
     gaps_s = kind.firsts_s[1:] - kind.lasts_s[:-1]
     later_gaps_s = gaps_s[kind.firsts_s[1:] >= begin_s + (end_s - begin_s) / 4]
@@ -145,5 +152,5 @@ def _repeat(kind: _Kind, begin_s: float, end_s: float) -> Repeat | None:
                 continue
             reach_s = (1 + _JITTER) * period_s
             if end_s - regular_s[-1] <= reach_s and regular_s[0] - reach_s <= (begin_s + end_s) / 2:
-                return Repeat(period_s, float(regular_s[0]), count)
+                return RunPeriod(period_s, float(regular_s[0]), count)
     return None

@@ -10,14 +10,14 @@ from ...mcu.prices import current_a
 from ...sim.long_run import Tally
 from ...tuning.arrays import Floats, Integers
 from .drain import CurrentHistory
-from .rhythm import Landmarks, Rhythm
+from .periodicity import Periodicity, SpanKinds
 
 _RECENT_SPANS = 1 << 16
 _OUTLINE_STEPS = 1 << 14
 
 
-class Logbook:
-    """Listens to a `LongRun`."""
+class SpanLog:
+    """Takes each batch of spans from a `LongRun`, and later gives their period and their currents."""
 
     def __init__(self, mcu: Mcu, supply_v: float, board: Board) -> None:
         self._mcu = mcu
@@ -25,11 +25,11 @@ class Logbook:
         self._board = board
         self._numbers: dict[object, int] = {}
         self._currents_a: list[float] = []
-        self._landmarks = Landmarks()
+        self._kinds = SpanKinds()
         self._outline = CurrentHistory(np.empty(0), np.empty(0), np.empty(0))
         self._unread: list[tuple[Integers, Floats]] = []
         self._unread_count = 0
-        # The last of the recent spans may go on, so the landmarks and the outline do not hold it yet.
+        # The last of the recent spans may go on, so the kinds and the outline do not hold it yet.
         self._conditions: Integers = np.empty(0, np.intp)
         self._durations_s: Floats = np.empty(0)
         self._last_start_s = 0.0
@@ -46,19 +46,19 @@ class Logbook:
         self._read()
         return self._last_start_s
 
-    def rhythm(self) -> Rhythm:
+    def periodicity(self) -> Periodicity:
         """Looks at the whole run, and for a period too short to show there, at the recent spans."""
         end_s = self.last_change_s() + float(self._durations_s[-1])
-        whole = self._landmarks.rhythm(self._currents_a, 0.0, end_s)
+        whole = self._kinds.periodicity(self._currents_a, 0.0, end_s)
         if whole.repeat:
             return whole
         starts_s = self._recent_starts_s()
         for count in (_RECENT_SPANS, _RECENT_SPANS // 16):
             if count > len(starts_s):
                 continue
-            recent, chosen = Landmarks(), slice(-count, -1)
+            recent, chosen = SpanKinds(), slice(-count, -1)
             recent.add(self._conditions[chosen], starts_s[chosen], self._durations_s[chosen])
-            repeat = recent.rhythm(self._currents_a, float(starts_s[-count]), end_s).repeat
+            repeat = recent.periodicity(self._currents_a, float(starts_s[-count]), end_s).repeat
             if repeat and repeat.seen > 2:
                 return replace(whole, repeat=repeat._replace(since_s=0.0))
         return whole
@@ -97,7 +97,7 @@ class Logbook:
         firsts = np.flatnonzero(np.diff(conditions, prepend=-1))
         conditions, durations_s = conditions[firsts], np.add.reduceat(durations_s, firsts)
         starts_s = self._last_start_s + np.append(0.0, np.cumsum(durations_s[:-1]))
-        self._landmarks.add(conditions[:-1], starts_s[:-1], durations_s[:-1])
+        self._kinds.add(conditions[:-1], starts_s[:-1], durations_s[:-1])
         currents_a = np.array(self._currents_a)[conditions[:-1]]
         longer = _chained(self._outline, CurrentHistory(durations_s[:-1], currents_a, currents_a))
         self._outline = CurrentHistory.of(
