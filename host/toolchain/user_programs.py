@@ -3,8 +3,11 @@
 import re
 import subprocess
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
+
+import psutil
 
 from ..document import printable
 from ..errors import BenchError
@@ -37,26 +40,40 @@ def run_program(arguments: Sequence[str], folder: Path, timeout_s: float) -> str
     # With a pipe, a server that the program leaves running would keep us waiting.
     with TemporaryFile() as log:
         try:
-            status = subprocess.run(
+            process = subprocess.Popen(
                 [program, *arguments[1:]],
                 cwd=folder,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=subprocess.STDOUT,
-                timeout=timeout_s,
-            ).returncode
+            )
+        except (OSError, ValueError) as error:
+            reason = getattr(error, "strerror", None) or error
+            raise BenchError(f"Cannot run {name}: {reason}. Install it, or give its full path.") from None
+        try:
+            status = process.wait(timeout_s)
         except subprocess.TimeoutExpired:
             raise BenchError(
                 f"{name} did not finish within {timeout_s:g} s. Run it by hand, or raise the timeout."
             ) from None
-        except (OSError, ValueError) as error:
-            reason = getattr(error, "strerror", None) or error
-            raise BenchError(f"Cannot run {name}: {reason}. Install it, or give its full path.") from None
+        finally:
+            if process.poll() is None:
+                _kill_with_children(process)
         log.seek(max(0, log.seek(0, 2) - _KEPT_OUTPUT_BYTES))
         output = log.read().decode("utf-8", errors="replace")
     if status:
         raise BenchError(f"{name} failed with status {status}.{last_lines(output)}")
     return output
+
+
+def _kill_with_children(process: subprocess.Popen[bytes]) -> None:
+    """Ends a program and all that it started. A compiler left running could overwrite the next image."""
+    children = psutil.Process(process.pid).children(recursive=True)
+    process.kill()
+    for child in children:
+        with suppress(psutil.Error):
+            child.kill()
+    process.wait()
 
 
 def last_lines(output: str) -> str:
