@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import tomli_w
@@ -10,12 +11,13 @@ from jouletune.cli.main import COMMANDS
 from jouletune.resources import resource_folder
 
 PROGRAM = [sys.executable, "-m", "jouletune"]
+COMMANDS_PAGE = Path(__file__).parents[2] / "docs" / "commands.md"
 
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_each_command_has_an_example_and_a_line_in_the_manual(command_line, name):
     assert f"jouletune {name}" in command_line(name, "--help").stdout.partition("Example")[2]
-    assert f"| `{name}" in (resource_folder("docs") / "commands.md").read_text(encoding="utf-8")
+    assert f"| `{name}" in COMMANDS_PAGE.read_text(encoding="utf-8")
 
 
 def test_help_loads_no_heavy_library():

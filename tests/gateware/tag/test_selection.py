@@ -108,7 +108,7 @@ def test_a_halt_with_a_wrong_crc_or_a_rats_does_not_halt(reader_of):
     assert is_idle(reader)
 
 
-@pytest.mark.long_but("others1")
+@pytest.mark.long
 @pytest.mark.parametrize(
     "others",
     [
