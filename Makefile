@@ -5,8 +5,6 @@ PYTEST := $(BIN)/python -m pytest -n auto --dist worksteal
 
 # pip compiles nothing here, since little of what it installs is imported. Python must then keep what it compiles.
 unexport PYTHONDONTWRITEBYTECODE
-# Or cargo would take its number of jobs from make.
-unexport MAKEFLAGS
 
 .PHONY: demo test test-rust test-long lint
 
@@ -22,8 +20,9 @@ test:
 	$(MAKE) --no-print-directory --jobs=2 test-rust .venv/installed-test
 	$(PYTEST) -m "not long"
 
+# With MAKEFLAGS, cargo would take its number of jobs from make.
 test-rust:
-	cargo test --quiet --manifest-path simulator/Cargo.toml
+	MAKEFLAGS= cargo test --quiet --manifest-path simulator/Cargo.toml
 
 test-long: .venv/installed-test
 	$(PYTEST) -m long
@@ -49,5 +48,5 @@ lint: .venv/installed-lint
 	touch $@
 
 .venv/installed-%: .venv/pyvenv.cfg pyproject.toml setup.py $(SIMULATOR)
-	$(BIN)/python -m pip install --quiet --no-compile --editable ".[$*]"
+	MAKEFLAGS= $(BIN)/python -m pip install --quiet --no-compile --editable ".[$*]"
 	touch $@ .venv/installed
