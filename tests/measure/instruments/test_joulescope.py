@@ -19,6 +19,22 @@ MESSAGE_S = 0.01
 FIELDS = {"i": (1, 0), "v": (2, 0), "p": (3, 0), "i/range": (4, 0), "gpi/0": (5, 0), "gpi/1": (5, 1)}
 
 
+class OpenDevice:
+    """What newer releases of the driver hand out on opening. Its topics start below the device's path."""
+
+    def __init__(self, usb, path):
+        self.usb, self.path = usb, path
+
+    def topic(self, topic):
+        return f"{self.path}/{topic}"
+
+    def close(self, timeout):
+        self.usb.close(self.path, timeout)
+
+    def __getattr__(self, name):
+        return lambda topic, *rest: getattr(self.usb, name)(self.topic(topic), *rest)
+
+
 class Usb:
     """Also the clock. Input 1 is high and 4 mA flow from 0.5 s to 3.5 s: longer than the buffer."""
 
@@ -45,6 +61,7 @@ class Usb:
 
     def open(self, path, mode, timeout):
         self.is_open = True
+        return OpenDevice(self, path)
 
     def close(self, path, timeout):
         self.is_open = False

@@ -151,8 +151,15 @@ def test_a_dropped_block_of_a_jls_trigger_does_not_split_its_window(tmp_path):
     )
 
 
-def test_pyjls_csv_needs_the_recordings_rate(tmp_path):
+def test_pyjls_csv_is_refused_where_its_releases_differ(tmp_path):
     path = write_jls(tmp_path / "a.jls", np.repeat([0.001, 0.01, 0.001], [7000, 35_000, 38_000]))
+    subprocess.run([sys.executable, "-m", "pyjls", "csv", path, tmp_path / "a.csv"], check=True)
+    with pytest.raises(InputError, match="7 or 8 samples"):
+        import_capture(tmp_path / "a.csv", supply=3, rate="100 kHz", threshold="5 mA")
+
+
+def test_pyjls_csv_needs_the_recordings_rate(tmp_path):
+    path = write_jls(tmp_path / "a.jls", np.repeat([0.001, 0.01, 0.001], [7000, 35_000, 37_000]))
     subprocess.run([sys.executable, "-m", "pyjls", "csv", path, tmp_path / "a.csv"], check=True)
     with pytest.raises(InputError, match="recorded with rate="):
         import_capture(tmp_path / "a.csv", supply=3)

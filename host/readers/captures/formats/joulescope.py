@@ -74,4 +74,10 @@ def _from_pyjls(head: Head, columns: list[Column]) -> Capture:
     for block in text_capture(head, replace(columns[0], unit="s"), columns, Timing.TRANSITIONS).read([]):
         rows, end_s = rows + len(block.time), block.time.max(initial=end_s)
     samples = math.ceil(min((end_s - 0.5e-6) * rate - 1e-3, 2.0**63))  # the times have six decimals
+    if 0 < rows < samples and (samples + 1) % rows == 0:
+        # Older releases leave out the last sample, and so average one fewer in every row.
+        raise InputError(
+            f"{head.path} is from `pyjls csv`, and its rows are the means of {samples // rows} or "
+            f"{samples // rows + 1} samples, by the release of pyjls. Import the JLS file itself."
+        )
     return text_capture(head, Rate(max(samples // max(rows, 1), 1) / rate), columns[1:], Timing.FREE)
