@@ -1,5 +1,5 @@
-/* IEEE 754 arithmetic on bit patterns, rounding to nearest even. floats.c includes this once for each
- * format, with BITS (the unsigned type), WIDTH, FRACTION_BITS and NAMED() set. */
+/* IEEE 754 arithmetic on bit patterns, rounding to nearest even. It is included once for each format,
+ * with BITS (the unsigned type), WIDTH, FRACTION_BITS and NAMED() set. */
 
 #define SIGN ((BITS)1 << (WIDTH - 1))
 #define TOP_EXPONENT ((1 << (WIDTH - 1 - FRACTION_BITS)) - 1)
