@@ -74,7 +74,8 @@ def test_a_full_disk_leaves_the_old_file(command_line, name):
     command_line(*WRITERS[name], name)
     before = {path: path.read_bytes() for path in Path().glob("*.*")}
     result = subprocess.run(
-        [sys.executable, "-m", "jouletune", *WRITERS[name], name],
+        # Under the limit, Python would leave cut-off bytecode that no later process could import.
+        [sys.executable, "-B", "-m", "jouletune", *WRITERS[name], name],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
         capture_output=True,
         check=False,
