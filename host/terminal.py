@@ -56,13 +56,13 @@ def fitted_table(headings: Cells, rows: Sequence[Cells], text_columns: int, widt
     # A blank first cell continues the row above, so the cells after it would name nothing.
     most_names = min(max(text_columns, 1), _MOST_NAME_COLUMNS) if all(row[0] for row in rows) else 1
     layouts = [
-        _Layout(headings, rows, text_columns, width, names) for names in (*range(1, most_names + 1), 0)
+        _NarrowTable(headings, rows, text_columns, width, names) for names in (*range(1, most_names + 1), 0)
     ]
     drawn = [(layout.lines(), layout.loose_cells()) for layout in layouts if layout.fits]
     return min(drawn, key=lambda each: len(each[0]) + each[1] / _PAIRS_PER_LINE)[0]
 
 
-class _Layout:
+class _NarrowTable:
     """One way to narrow a table. The first `names` columns stand on a line above their rows."""
 
     def __init__(
