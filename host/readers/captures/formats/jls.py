@@ -155,7 +155,7 @@ def _dropped_blocks(reader: Any, logic: Any, current: Any, lag: float) -> list[t
 def _whole_byte_lows(reader: Any, logic: Any) -> Iterator[tuple[int, int]]:
     """The first and the end sample of each run of low bytes between two that are all high."""
     at_once = logic.samples_per_data * max(1, (1 << 23) // logic.samples_per_data)
-    last_place, last_byte = -1, 0
+    last_place, last_byte = np.int64(-1), np.uint8(0)
     for first in range(0, logic.length, at_once):
         packed = reader.fsr(logic.signal_id, first, min(at_once, logic.length - first))
         found = np.flatnonzero(packed)
